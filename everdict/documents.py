@@ -1,0 +1,139 @@
+"""Reads YAML and JSON text into values for `specs.parse`, without YAML's guesses about types."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from everdict.errors import Invalid
+from everdict.specs import MAX_DEPTH, Bare
+
+MAX_ALIASED_SIZE = 10_000_000
+
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_NULLS = frozenset(("", "~", "null", "Null", "NULL"))
+_NO_KEY: Any = object()
+
+
+def load(text: str) -> Any:
+    """JSON is all but a subset of YAML. It is tried first for what is not: tabs and surrogate pairs."""
+    try:
+        return json.loads(text, object_pairs_hook=_unique)
+    except (ValueError, RecursionError):
+        return load_yaml(text)
+
+
+def load_yaml(text: str) -> Any:
+    """One document. Only JSON's spellings of numbers and booleans count as such: `007` and `no` are text."""
+    builder = _Builder()
+    line = 0
+    try:
+        for event in yaml.parse(text, Loader=yaml.CBaseLoader):
+            line = event.start_mark.line
+            builder.take(event)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line if error.problem_mark else line
+        cause = " ".join(filter(None, (error.problem, error.context)))
+        raise Invalid(f"{cause}. Check its quotes and indentation.", f"line {line + 1}") from None
+    except yaml.YAMLError as error:
+        raise Invalid(f"is not YAML text: {str(error).splitlines()[0]}.") from None
+    except Invalid as refusal:
+        refusal.field = f"line {line + 1}"
+        raise
+    return builder.documents[0] if builder.documents else None
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    for key, value in pairs:
+        _put(mapping, key, value)
+    return mapping
+
+
+def _put(mapping: dict[str, Any], key: str, value: object) -> None:
+    if key in mapping:
+        raise Invalid(f'the key "{key}" appears twice. Keep one.')
+    mapping[key] = value
+
+
+@dataclass(slots=True)
+class _Open:
+    """A list or mapping whose end has not been read yet."""
+
+    value: Any
+    anchor: str | None
+    size: int = 1
+    key: Any = _NO_KEY
+
+
+@dataclass
+class _Builder:
+    """Builds from parser events, so that depth and aliases are limited before they cost anything."""
+
+    documents: list[Any] = field(default_factory=list)
+    stack: list[_Open] = field(default_factory=list)
+    anchors: dict[str | None, tuple[Any, int]] = field(default_factory=dict)
+    aliased: int = 0
+
+    def take(self, event: yaml.Event) -> None:
+        if isinstance(event, yaml.ScalarEvent):
+            value = event.value if event.style or event.tag else _unquoted(event.value)
+            self._add(value, event.anchor, len(event.value) + 1)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            if len(self.stack) >= MAX_DEPTH:
+                raise Invalid(f"is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+            self.stack.append(_Open({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            done = self.stack.pop()
+            self._add(_merged(done.value), done.anchor, done.size)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise Invalid(f"*{event.anchor} names no earlier anchor. Quote text that starts with *.")
+            value, size = self.anchors[event.anchor]
+            self.aliased += size
+            if self.aliased > MAX_ALIASED_SIZE:
+                raise Invalid(f"aliases expand to more than {MAX_ALIASED_SIZE:,} characters. Use fewer.")
+            self._add(value, None, size)
+
+    def _add(self, value: Any, anchor: str | None, size: int) -> None:
+        if anchor:
+            self.anchors[anchor] = (value, size)
+        if not self.stack:
+            if self.documents and value is not None:
+                raise Invalid("a second document starts after ---. Put everything in one.")
+            self.documents += [] if value is None else [value]
+            return
+        parent = self.stack[-1]
+        parent.size += size
+        if isinstance(parent.value, list):
+            parent.value.append(value)
+        elif parent.key is not _NO_KEY:
+            _put(parent.value, parent.key, value)
+            parent.key = _NO_KEY
+        elif isinstance(value, list | dict):
+            raise Invalid("a key must be text. Quote values that start with { or [, such as {{task}}.")
+        else:
+            parent.key = "null" if value is None else str(value)
+
+
+def _unquoted(text: str) -> str | None:
+    if text in _NULLS:
+        return None
+    if text in ("true", "True", "TRUE", "false", "False", "FALSE") or _NUMBER.fullmatch(text):
+        scalar = Bare(text)
+        scalar.value = json.loads(text.lower())
+        return scalar
+    return text
+
+
+def _merged(value: Any) -> Any:
+    if not isinstance(value, dict) or "<<" not in value:
+        return value
+    bases = value.pop("<<")
+    for base in bases if isinstance(bases, list) else [bases]:
+        if not isinstance(base, dict):
+            raise Invalid("<< merges mappings only.")
+        value = base | value
+    return value

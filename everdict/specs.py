@@ -1,0 +1,221 @@
+"""The one validator. Project files, the API, the admin and agent tools all pass through `parse`."""
+
+import hashlib
+import math
+import re
+from collections.abc import Callable
+from datetime import datetime
+from functools import cache
+from typing import Annotated, Any, TypeVar, dataclass_transform
+
+import msgspec
+from msgspec import inspect
+
+from everdict.errors import Invalid, suggestion, within
+
+MAX_DEPTH = 64
+
+Id = Annotated[
+    str,
+    msgspec.Meta(
+        pattern=r"^\w[\w.@+-]{0,99}$(?!\n)",
+        description="up to 100 letters, digits and the marks _ . @ + -, starting with a letter or digit",
+    ),
+]
+Url = Annotated[
+    str, msgspec.Meta(pattern=r"^https?://[^\s/]\S*$(?!\n)", description="an http:// or https:// address")
+]
+Text = Annotated[str, msgspec.Meta(pattern=r"\S", description="text that is not blank")]
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=366 * 86400)]
+Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Usd = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+
+T = TypeVar("T")
+
+_shape: Callable[[Any], inspect.Type] = cache(inspect.type_info)
+
+
+class _KeywordOnly(msgspec.StructMeta):
+    def __new__(mcs, name: str, bases: tuple[type, ...], body: dict[str, Any], **options: Any) -> Any:
+        return super().__new__(mcs, name, bases, body, **{"kw_only": True, **options})
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+class Spec(
+    msgspec.Struct, metaclass=_KeywordOnly, frozen=True, omit_defaults=True, forbid_unknown_fields=True
+):
+    """Something a user writes. Rules that span fields go in `__post_init__` and raise `Invalid`."""
+
+
+class EntrySpec(Spec):
+    id: Id
+
+
+class VersionedSpec(EntrySpec):
+    version: Id | None = None
+
+
+class Ref(Spec):
+    """One version of an entry. Users may write a bare id, which means the latest."""
+
+    id: Id
+    version: Id = "latest"
+
+    @classmethod
+    def of(cls, written: "str | Ref") -> "Ref":
+        return cls(id=written) if isinstance(written, str) else written
+
+
+class Bare(str):
+    """An unquoted YAML scalar. It stays text where text is wanted, so that `1.10` is not 1.1."""
+
+    __slots__ = ("value",)
+    value: bool | int | float
+
+
+def parse(kind: type[T], data: object) -> T:
+    """Turn decoded JSON or YAML into `kind`, which may be any type that msgspec knows."""
+    parsed: T = _fit(_shape(kind), data, 0)
+    return parsed
+
+
+def plain(data: object) -> Any:
+    """Decoded JSON or YAML as checked, ordinary JSON values."""
+    return _fit(inspect.AnyType(), data, 0)
+
+
+def digest(value: object) -> str:
+    return hashlib.blake2b(msgspec.json.encode(value, order="sorted"), digest_size=12).hexdigest()
+
+
+def _fit(shape: inspect.Type, value: Any, depth: int) -> Any:
+    if depth > MAX_DEPTH:
+        raise Invalid(f"is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+    match shape, value:
+        case inspect.Metadata(type=inspect.StrType(pattern=str(pattern))), _:
+            text = _fit(inspect.StrType(), value, depth)
+            if not re.search(pattern, text):
+                wanted = (shape.extra_json_schema or {}).get("description", pattern)
+                raise Invalid(f'"{text[:80]}" is not {wanted}.')
+            return _fit(shape.type, text, depth)
+        case inspect.Metadata(), _:
+            return _fit(shape.type, value, depth)
+        case inspect.UnionType(), _:
+            return _fit(_choose(shape, value), value, depth)
+        case inspect.StructType(), dict():
+            return _build(shape, value, depth)
+        case inspect.ListType() | inspect.AnyType(), list():
+            _check_length(shape, value)
+            inner = getattr(shape, "item_type", shape)
+            return [_under(f"[{index}]", inner, item, depth) for index, item in enumerate(value)]
+        case inspect.DictType() | inspect.AnyType(), dict():
+            _check_length(shape, value)
+            keys, inner = getattr(shape, "key_type", inspect.StrType()), getattr(shape, "value_type", shape)
+            return {_fit(keys, key, depth): _under(key, inner, item, depth) for key, item in value.items()}
+    return _scalar(shape, value)
+
+
+def _under(field: str, shape: inspect.Type, value: object, depth: int) -> Any:
+    with within(field):
+        return _fit(shape, value, depth + 1)
+
+
+def _check_length(shape: inspect.Type, items: list[Any] | dict[Any, Any]) -> None:
+    if len(items) < (least := getattr(shape, "min_length", None) or 0):
+        raise Invalid(f"needs at least {least} item{'s' * (least != 1)}.")
+    if len(items) > (most := getattr(shape, "max_length", None) or math.inf):
+        raise Invalid(f"has {len(items):,} items. The limit is {most:,}.")
+
+
+def _bare(shape: inspect.Type) -> inspect.Type:
+    return shape.type if isinstance(shape, inspect.Metadata) else shape
+
+
+def _choose(union: inspect.UnionType, value: object) -> inspect.Type:
+    """The member of a union that the user meant, so that errors speak of that one."""
+    if value is None and union.includes_none:
+        return inspect.NoneType()
+    members = [member for member in union.types if not isinstance(member, inspect.NoneType)]
+    tagged = {member.tag: member for member in members if isinstance(member, inspect.StructType)}
+    if isinstance(value, dict) and len(tagged) > 1:
+        field = str(next(iter(tagged.values())).tag_field)
+        if (tag := str(value.get(field, ""))) not in tagged:
+            problem = f'"{tag}" is unknown.' if tag else "is required."
+            raise Invalid(f"{problem} {suggestion(tag, map(str, tagged))}", field)
+        return tagged[tag]
+    typed = value.value if isinstance(value, Bare) else value
+    natural: dict[type, tuple[type, ...]] = {
+        dict: (inspect.StructType, inspect.DictType),
+        list: (inspect.ListType,),
+        bool: (inspect.BoolType,),
+        int: (inspect.IntType, inspect.FloatType),
+        float: (inspect.FloatType,),
+    }
+    for wanted in (natural.get(type(typed), ()), (inspect.StrType,)):
+        for member in members:
+            if isinstance(_bare(member), wanted):
+                return member
+    return members[0]
+
+
+def _build(shape: inspect.StructType, data: dict[Any, Any], depth: int) -> Any:
+    fields = {field.encode_name: field for field in shape.fields}
+    given = {}
+    for key, value in data.items():
+        if key == shape.tag_field and value == shape.tag:
+            continue
+        if key not in fields:
+            raise Invalid(f"unknown key. {suggestion(str(key), fields)}", str(key))
+        field = fields[key]
+        # An empty YAML key, like a JSON null, means the default unless null has a meaning of its own.
+        if value is not None or getattr(field.type, "includes_none", False):
+            given[field.name] = _under(key, field.type, value, depth)
+    for key, field in fields.items():
+        if field.required and field.name not in given:
+            raise Invalid("is required.", key)
+    return shape.cls(**given)
+
+
+_WORDS = {"yes": True, "on": True, "no": False, "off": False}
+
+
+def _scalar(shape: inspect.Type, value: Any) -> Any:
+    if isinstance(shape, inspect.StrType) and type(value) in (Bare, int, float):
+        value = str(value)
+    elif isinstance(value, Bare):
+        value = value.value
+    if isinstance(value, str) and not value.isascii() and re.search("[\ud800-\udfff]", value):
+        raise Invalid("holds half of a Unicode surrogate pair. Remove it.")
+    if isinstance(value, str) and "\0" in value:
+        raise Invalid("holds a NUL character. Remove it.")
+    if isinstance(shape, inspect.LiteralType) and value not in shape.values:
+        raise Invalid(f'"{value}" is unknown. {suggestion(str(value), map(str, shape.values))}')
+    if isinstance(shape, inspect.BoolType) and isinstance(value, str):
+        value = _WORDS.get(value.lower(), value)
+    try:
+        value = msgspec.convert(value, _annotation(shape), strict=False)
+    except msgspec.ValidationError as error:
+        raise Invalid(f"{str(error).replace('`', '')}.") from None
+    if isinstance(value, float) and not math.isfinite(value):
+        raise Invalid("must be a finite number.")
+    return value
+
+
+_SCALARS: dict[type, Any] = {
+    inspect.StrType: str,
+    inspect.IntType: int,
+    inspect.FloatType: float,
+    inspect.BoolType: bool,
+    inspect.NoneType: None,
+    inspect.DateTimeType: datetime,
+    inspect.ListType: list,
+    inspect.DictType: dict,
+    inspect.StructType: dict,
+}
+
+
+def _annotation(shape: inspect.Type) -> Any:
+    base = _SCALARS.get(type(shape), Any)
+    names = ("gt", "ge", "lt", "le", "min_length", "max_length", "tz")
+    limits = {name: limit for name in names if (limit := getattr(shape, name, None)) is not None}
+    return Annotated[base, msgspec.Meta(**limits)] if limits else base
