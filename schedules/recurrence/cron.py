@@ -72,7 +72,8 @@ class Cron:
         days = (" or " if self.either_day else ", but only ").join(filter(None, (day, weekday)))
         usual = "" if self.hour.startswith("*") else "every day"
         month = "" if self.month == "*" else words(Part.MONTH)
-        sentence = ", ".join(filter(None, (words(Part.TIMEOFDAY), days or usual, month)))
+        times = words(Part.TIMEOFDAY).removesuffix(", every hour")
+        sentence = ", ".join(filter(None, (times, days or usual, month)))
         return sentence[0].upper() + sentence[1:]
 
 
