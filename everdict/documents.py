@@ -2,13 +2,15 @@
 
 import json
 import re
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 
 from everdict.errors import Invalid
-from everdict.specs import MAX_DEPTH, Bare
+from everdict.specs import MAX_DEPTH, TOO_DEEP, Bare
 
 MAX_ALIASED_SIZE = 10_000_000
 
@@ -17,12 +19,25 @@ _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _NO_KEY: Any = object()
 
 
+def decode(content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Invalid("is not UTF-8 text. Save the file with the encoding UTF-8.", f"line {line}") from None
+
+
 def load(text: str) -> Any:
     """JSON is all but a subset of YAML. It is tried first for what is not: tabs and surrogate pairs."""
     try:
-        return json.loads(text, object_pairs_hook=_unique)
+        return json_decoder().decode(text)
     except (ValueError, RecursionError):
         return load_yaml(text)
+
+
+def json_decoder(constant: Callable[[str], object] = float) -> json.JSONDecoder:
+    """Keeps the spelling of decimals and refuses repeated keys. `constant` reads NaN and Infinity."""
+    return json.JSONDecoder(object_pairs_hook=_unique, parse_float=_decimal, parse_constant=constant)
 
 
 def load_yaml(text: str) -> Any:
@@ -31,7 +46,7 @@ def load_yaml(text: str) -> Any:
     line = 0
     try:
         for event in yaml.parse(text, Loader=yaml.CBaseLoader):
-            line = event.start_mark.line
+            line = event.start_mark.line if event.start_mark else line
             builder.take(event)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else line
@@ -52,10 +67,16 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
+def _decimal(text: str) -> Bare:
+    number = Bare(text)
+    number.value = float(text)
+    return number
+
+
 def _put(mapping: dict[str, Any], key: str, value: object) -> None:
     if key in mapping:
         raise Invalid(f'the key "{key}" appears twice. Keep one.')
-    mapping[key] = value
+    mapping[sys.intern(key)] = value  # The rows of a large file share their keys.
 
 
 @dataclass(slots=True)
@@ -83,7 +104,7 @@ class _Builder:
             self._add(value, event.anchor, len(event.value) + 1)
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(self.stack) >= MAX_DEPTH:
-                raise Invalid(f"is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+                raise Invalid(TOO_DEEP)
             self.stack.append(_Open({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor))
         elif isinstance(event, yaml.CollectionEndEvent):
             done = self.stack.pop()

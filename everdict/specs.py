@@ -14,6 +14,7 @@ from msgspec import inspect
 from everdict.errors import Invalid, suggestion, within
 
 MAX_DEPTH = 64
+TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep. Flatten it."
 
 Id = Annotated[
     str,
@@ -29,9 +30,12 @@ Text = Annotated[str, msgspec.Meta(pattern=r"\S", description="text that is not 
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=366 * 86400)]
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Usd = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+# Left as it was decoded, `Bare` values included, for a later step to check.
+Verbatim = Annotated[Any, msgspec.Meta(extra={"verbatim": True})]
 
 T = TypeVar("T")
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _shape: Callable[[Any], inspect.Type] = cache(inspect.type_info)
 
 
@@ -67,7 +71,7 @@ class Ref(Spec):
 
 
 class Bare(str):
-    """An unquoted YAML scalar. It stays text where text is wanted, so that `1.10` is not 1.1."""
+    """A number or boolean as it was spelled. It stays text where text is wanted: `1.10` is not 1.1."""
 
     __slots__ = ("value",)
     value: bool | int | float
@@ -79,9 +83,33 @@ def parse(kind: type[T], data: object) -> T:
     return parsed
 
 
-def plain(data: object) -> Any:
+def plain(data: object, depth: int = 0) -> Any:
     """Decoded JSON or YAML as checked, ordinary JSON values."""
-    return _fit(inspect.AnyType(), data, 0)
+    if isinstance(data, Bare):
+        data = data.value
+    if isinstance(data, str):
+        if "\0" in data:
+            raise Invalid("holds a NUL character. Remove it.")
+        if not data.isascii() and _SURROGATE.search(data):
+            raise Invalid("holds half of a Unicode surrogate pair. Remove it.")
+    elif isinstance(data, dict):
+        return {plain(str(key)): _plain_under(key, item, depth) for key, item in data.items()}
+    elif isinstance(data, list):
+        return [_plain_under(f"[{index}]", item, depth) for index, item in enumerate(data)]
+    elif isinstance(data, float) and not math.isfinite(data):
+        raise Invalid("must be a finite number.")
+    return data
+
+
+def _plain_under(field: str, value: object, depth: int) -> Any:
+    try:
+        if depth >= MAX_DEPTH:
+            raise Invalid(TOO_DEEP)
+        return plain(value, depth + 1)
+    except Invalid:
+        # Entered only on failure: a dataset passes millions of values through here.
+        with within(str(field)):
+            raise
 
 
 def digest(value: object) -> str:
@@ -90,8 +118,12 @@ def digest(value: object) -> str:
 
 def _fit(shape: inspect.Type, value: Any, depth: int) -> Any:
     if depth > MAX_DEPTH:
-        raise Invalid(f"is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+        raise Invalid(TOO_DEEP)
     match shape, value:
+        case inspect.AnyType(), _:
+            return plain(value, depth)
+        case inspect.Metadata(extra={"verbatim": True}), _:
+            return value
         case inspect.Metadata(type=inspect.StrType(pattern=str(pattern))), _:
             text = _fit(inspect.StrType(), value, depth)
             if not re.search(pattern, text):
@@ -104,13 +136,11 @@ def _fit(shape: inspect.Type, value: Any, depth: int) -> Any:
             return _fit(_choose(shape, value), value, depth)
         case inspect.StructType(), dict():
             return _build(shape, value, depth)
-        case inspect.ListType() | inspect.AnyType(), list():
+        case inspect.ListType(item_type=inner), list():
             _check_length(shape, value)
-            inner = getattr(shape, "item_type", shape)
             return [_under(f"[{index}]", inner, item, depth) for index, item in enumerate(value)]
-        case inspect.DictType() | inspect.AnyType(), dict():
+        case inspect.DictType(key_type=keys, value_type=inner), dict():
             _check_length(shape, value)
-            keys, inner = getattr(shape, "key_type", inspect.StrType()), getattr(shape, "value_type", shape)
             return {_fit(keys, key, depth): _under(key, inner, item, depth) for key, item in value.items()}
     return _scalar(shape, value)
 
@@ -182,12 +212,7 @@ _WORDS = {"yes": True, "on": True, "no": False, "off": False}
 def _scalar(shape: inspect.Type, value: Any) -> Any:
     if isinstance(shape, inspect.StrType) and type(value) in (Bare, int, float):
         value = str(value)
-    elif isinstance(value, Bare):
-        value = value.value
-    if isinstance(value, str) and not value.isascii() and re.search("[\ud800-\udfff]", value):
-        raise Invalid("holds half of a Unicode surrogate pair. Remove it.")
-    if isinstance(value, str) and "\0" in value:
-        raise Invalid("holds a NUL character. Remove it.")
+    value = plain(value)
     if isinstance(shape, inspect.LiteralType) and value not in shape.values:
         raise Invalid(f'"{value}" is unknown. {suggestion(str(value), map(str, shape.values))}')
     if isinstance(shape, inspect.BoolType) and isinstance(value, str):
@@ -196,9 +221,7 @@ def _scalar(shape: inspect.Type, value: Any) -> Any:
         value = msgspec.convert(value, _annotation(shape), strict=False)
     except msgspec.ValidationError as error:
         raise Invalid(f"{str(error).replace('`', '')}.") from None
-    if isinstance(value, float) and not math.isfinite(value):
-        raise Invalid("must be a finite number.")
-    return value
+    return plain(value)
 
 
 _SCALARS: dict[type, Any] = {
