@@ -1,5 +1,6 @@
 """When a schedule fires: a cron expression, an RRULE or one moment, read in an IANA zone."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from everdict.errors import Invalid
 from schedules.recurrence.cron import read_cron
 from schedules.recurrence.rrule import read_rrule
-from schedules.recurrence.timetable import FIRST_YEAR, LAST_YEAR, SEARCH_YEARS, Once, Timetable
+from schedules.recurrence.timetable import SEARCH_YEARS, Once, Timetable, check_year
 from schedules.recurrence.zones import zone_named
 
 LONGEST_TEXT = 1000
@@ -40,18 +41,18 @@ class Recurrence:
         for name in ("cron", "rrule", "timezone"):
             if len(getattr(self, name)) > LONGEST_TEXT:
                 raise Invalid(f"This is longer than the limit of {LONGEST_TEXT} characters.", name)
-        if self.at and not FIRST_YEAR <= self.at.year <= LAST_YEAR:
-            raise Invalid(f"The year must be from {FIRST_YEAR} to {LAST_YEAR}.", "at")
+        for moment in filter(None, (self.at, self.anchor)):
+            check_year(moment, "at" if moment is self.at else "")
         if self.after(self.anchor) or not given:
             return
         now = self.anchor.astimezone(zone_named(self.timezone)).isoformat(timespec="seconds")
         if self.at:
             raise Invalid(f"{self.at.isoformat()} is in the past: it is now {now}. Give a later time.", "at")
-        raise Invalid(
-            f'"{self.cron or self.rrule}" never fires: no time in the {SEARCH_YEARS} years after {now} '
-            "matches all its parts.",
-            given[0],
-        )
+        if re.search("COUNT=|UNTIL=", self.rrule.upper()):
+            cause = f"never fires again: it has no time left after {now}. Check its COUNT or UNTIL"
+        else:
+            cause = f"never fires: no time in the next {SEARCH_YEARS} years matches all its parts"
+        raise Invalid(f'"{self.cron or self.rrule}" {cause}.', given[0])
 
     def after(self, moment: datetime) -> datetime | None:
         """The first fire strictly after `moment`, in UTC."""

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
-from typing import Any
 
 from everdict.errors import Invalid, suggestion
+from schedules.recurrence import words
+from schedules.recurrence.rule_parts import Numbers
 from schedules.recurrence.timetable import SEARCH_YEARS
 from schedules.recurrence.zones import Times
 
@@ -19,6 +20,8 @@ FIELDS = {
     "month": "1 to 12, or JAN to DEC",
     "weekday": "0 to 7, SUN to SAT, 1#2 for the second Monday, or 5L for the last Friday",
 }
+MINUTE, HOUR, DAY, MONTH, WEEKDAY = range(5)
+EVERY_VALUE = range(60), range(24), range(1, 32), range(1, 13), range(7)
 NICKNAMES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -57,24 +60,28 @@ class Cron:
             first = min(found) + timedelta(days=1)
 
     def describe(self) -> str:
-        from cron_descriptor import DescriptionTypeEnum as Part
-        from cron_descriptor import ExpressionDescriptor
-
-        def words(part: int, weekday: str = "*") -> str:
-            text = f"{self.minute} {self.hour} {self.day} {self.month} {weekday}".upper()
-            descriptor = ExpressionDescriptor(text, locale_code="en_US", use_24hour_time_format=True)
-            return str(descriptor.get_description(part)).strip(", ").removeprefix("only ")
-
-        # The library words a list that holds `#` or `L` wrongly, and never says "or".
-        terms = self.weekday.split(",") if re.search("[#l]", self.weekday) else [self.weekday]
-        day = "" if self.day == "*" else words(Part.DAYOFMONTH)
-        weekday = "" if self.weekday == "*" else " and ".join(words(Part.DAYOFWEEK, term) for term in terms)
+        minutes, hours = _values(MINUTE, self.minute), _values(HOUR, self.hour)
+        day, weekday = self._day_in_words(), self._weekday_in_words()
         days = (" or " if self.either_day else ", but only ").join(filter(None, (day, weekday)))
         usual = "" if self.hour.startswith("*") else "every day"
-        month = "" if self.month == "*" else words(Part.MONTH)
-        times = words(Part.TIMEOFDAY).removesuffix(", every hour")
-        sentence = ", ".join(filter(None, (times, days or usual, month)))
-        return sentence[0].upper() + sentence[1:]
+        months = words.in_months(_values(MONTH, self.month))
+        return words.sentence(words.at_times(hours, minutes), days or usual, months)
+
+    def _day_in_words(self) -> str:
+        if self.day == "*":
+            return ""
+        days = words.on_month_days(_values(DAY, self.day))
+        return days.replace("on the", "on the weekday nearest the") if "w" in self.day else days
+
+    def _weekday_in_words(self) -> str:
+        if self.weekday == "*":
+            return ""
+        weekdays = {
+            (-1 if term.startswith("l") else int(term.partition("#")[2] or 0), (day - 1) % 7)
+            for term in self.weekday.split(",")
+            for day in _values(WEEKDAY, term)
+        }
+        return words.on_weekdays(tuple(sorted(weekdays)))
 
 
 @lru_cache(maxsize=16384)
@@ -83,12 +90,11 @@ def read_cron(text: str) -> Cron:
     minutes, hours, days, months, _ = (_values(position, field) for position, field in enumerate(fields))
     minute, hour, day, month, weekday = fields
     cron = Cron(minute, hour, day, month, weekday, _times(hours, minutes))
-    if not cron.either_day and all(isinstance(value, int) for value in days + months):
-        leap_year = 2000
-        if min(days) > max(calendar.monthrange(leap_year, number)[1] for number in months):
-            names = " and ".join(calendar.month_name[number] for number in months)
-            verb = "has" if len(months) == 1 else "have"
-            raise Invalid(f'"{text}" never fires: {names} {verb} no day {min(days)}.', "cron")
+    leap_year = 2000
+    if not cron.either_day and min(days) > max(calendar.monthrange(leap_year, at)[1] for at in months):
+        names = " and ".join(calendar.month_name[number] for number in months)
+        verb = "has" if len(months) == 1 else "have"
+        raise Invalid(f'"{text}" never fires: {names} {verb} no day {min(days)}.', "cron")
     return cron
 
 
@@ -114,31 +120,29 @@ def _tidy(field: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _values(position: int, field: str) -> tuple[Any, ...]:
+def _values(position: int, field: str) -> Numbers:
+    """The numbers that a field stands for. The last day of the month is -1."""
     from croniter import croniter
 
+    if position == WEEKDAY and "," in field:
+        return tuple({day for term in field.split(",") for day in _values(position, term)})
     name, allowed = list(FIELDS.items())[position]
     if re.search(r"\b[rh]\b", field):
         raise Invalid(
             f'The {name} "{field}" asks for a random time. Give a fixed one, and set jitter.', "cron"
         )
-    values: list[Any] = []
-    for term in field.split(","):
-        try:
-            expanded, _ = croniter.expand(" ".join(term if at == position else "*" for at in range(5)))
-        except ValueError:
-            raise Invalid(f'"{field}" is not a valid {name}. Use {allowed}.', "cron") from None
-        values += expanded[position]
-    return tuple(dict.fromkeys(values))
+    try:
+        expanded, _ = croniter.expand(" ".join(field if at == position else "*" for at in range(5)))
+    except ValueError:
+        raise Invalid(f'"{field}" is not a valid {name}. Use {allowed}.', "cron") from None
+    if "*" in expanded[position]:
+        return tuple(EVERY_VALUE[position])
+    return tuple(sorted(value if isinstance(value, int) else -1 for value in expanded[position]))
 
 
 @lru_cache(maxsize=4096)
-def _times(hours: tuple[Any, ...], minutes: tuple[Any, ...]) -> Times:
-    return tuple(
-        hour * 3600 + minute * 60
-        for hour in (range(24) if "*" in hours else sorted(hours))
-        for minute in (range(60) if "*" in minutes else sorted(minutes))
-    )
+def _times(hours: Numbers, minutes: Numbers) -> Times:
+    return tuple(hour * 3600 + minute * 60 for hour in hours for minute in minutes)
 
 
 @lru_cache(maxsize=16384)

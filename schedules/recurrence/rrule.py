@@ -2,13 +2,14 @@
 
 import re
 from datetime import datetime
+from difflib import get_close_matches
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from everdict.errors import Invalid, suggestion
+from everdict.errors import Invalid
 from schedules.recurrence.rule import Rule
 from schedules.recurrence.rule_parts import ALL_MONTHS, UNITS, DayFilter, Numbers, Parts
-from schedules.recurrence.timetable import FIRST_YEAR, LAST_YEAR, Timetable
+from schedules.recurrence.timetable import Timetable, check_year
 from schedules.recurrence.zones import instant_of, zone_named
 
 WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
@@ -56,7 +57,8 @@ def _words(text: str) -> Words:
         if not value:
             raise Invalid(f'"{word}" is not of the form NAME=VALUE. A rule looks like FREQ=DAILY;BYHOUR=9.')
         if name not in NAMES:
-            raise Invalid(f'"{name}" is not part of an RRULE. {suggestion(name, map(str.lower, NAMES))}')
+            nearest = get_close_matches(name, NAMES, n=1, cutoff=0)[0]
+            raise Invalid(f'"{name}" is not part of an RRULE. Did you mean "{nearest}"?')
         if name in words:
             raise Invalid(f"{name} is given twice. Give one rule, and separate several values with commas.")
         words[name] = value if name == "TZID" else value.upper()
@@ -146,8 +148,7 @@ def _moment(words: Words, name: str, zone: ZoneInfo, usual_time: str) -> datetim
         moment = datetime.fromisoformat(text if "T" in text else f"{text}T{usual_time}")
     except ValueError:
         raise Invalid(f'{name} has "{text}". Write a time such as 20270131T090000.') from None
-    if not FIRST_YEAR <= moment.year <= LAST_YEAR:
-        raise Invalid(f"The year of {name} must be from {FIRST_YEAR} to {LAST_YEAR}.")
+    check_year(moment, "rrule")
     if moment.tzinfo:
         return moment.astimezone(zone_named("UTC") if text.endswith("Z") else zone)
     return moment.replace(tzinfo=zone)

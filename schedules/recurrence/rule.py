@@ -11,8 +11,8 @@ from functools import lru_cache
 from itertools import groupby
 
 from schedules.recurrence.rule_parts import DayFilter, Numbers, Parts
-from schedules.recurrence.rule_words import in_words
 from schedules.recurrence.timetable import LAST_YEAR, SEARCH_YEARS
+from schedules.recurrence.words import rule_in_words
 from schedules.recurrence.zones import Times
 
 
@@ -25,11 +25,18 @@ class Rule:
         return self.parts.within_day and self.parts.step_minutes <= 60 and not self.parts.hours
 
     def days(self, first: date) -> Iterator[tuple[date, Times]]:
-        picks = self._short_periods(first) if self.parts.within_day else self._long_periods(first)
-        return ((day, times) for day, times in picks if times and day >= first)
+        search = self._short_periods if self.parts.within_day else self._long_periods
+        since = None
+        # One search covers SEARCH_YEARS. Another follows only if it found something.
+        while since != first:
+            since = first
+            for day, times in search(since):
+                if times and day >= first:
+                    yield day, times
+                    first = day + timedelta(days=1)
 
     def describe(self) -> str:
-        return in_words(self.parts)
+        return rule_in_words(self.parts)
 
     def _short_periods(self, first: date) -> Iterator[tuple[date, Times]]:
         parts = self.parts

@@ -8,6 +8,7 @@ from math import inf
 from typing import Protocol
 from zoneinfo import ZoneInfo
 
+from everdict.errors import Invalid
 from schedules.recurrence.zones import Times, instant_of, instants_on
 
 FIRST_YEAR, LAST_YEAR = 1900, 2999
@@ -16,6 +17,11 @@ SEARCH_YEARS = 50
 
 _DAWN = datetime(FIRST_YEAR, 1, 1, tzinfo=UTC).timestamp()
 _DUSK = datetime(LAST_YEAR + 1, 1, 1, tzinfo=UTC).timestamp()
+
+
+def check_year(moment: datetime, field: str) -> None:
+    if not FIRST_YEAR <= moment.year <= LAST_YEAR:
+        raise Invalid(f"The year must be from {FIRST_YEAR} to {LAST_YEAR}, not {moment.year}.", field)
 
 
 class Pattern(Protocol):
