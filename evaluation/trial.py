@@ -1,10 +1,11 @@
 """The three things in a trial: the case that is asked, the agent's answer, and its scores."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from everdict.specs import Id, Seconds, Spec
+from everdict.errors import Invalid, within
+from everdict.specs import Bare, Id, Seconds, Spec, plain
 from everdict.spend.usage import Bill
 
 MAX_OUTPUT_BYTES = 8 * 2**20
@@ -15,7 +16,20 @@ class GraderSpec(Spec):
 
     id: Id
     name: Id | None = None
-    config: dict[str, Any] = {}
+    config: Annotated[dict[str, Any], Meta(extra={"verbatim": True})] = {}
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.config, dict):
+            raise Invalid("must be a mapping of the grader's settings.", "config")
+        # Only the grader knows whether an unquoted `1.10` is a number, so it stays text until then.
+        with within("config"):
+            self.config.update(plain({key: _spelled(value) for key, value in self.config.items()}))
+
+
+def _spelled(value: object) -> object:
+    if isinstance(value, list):
+        return [str(item) if isinstance(item, Bare) else item for item in value]
+    return str(value) if isinstance(value, Bare) else value
 
 
 class Case(Spec):

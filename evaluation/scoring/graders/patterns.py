@@ -1,0 +1,55 @@
+"""Users' regular expressions, matched under a time limit."""
+
+import asyncio
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+
+from everdict.errors import Invalid
+
+if TYPE_CHECKING:
+    import regex
+
+MAX_SECONDS = 2.0
+# The longest that a match may hold up the event loop before it moves to a thread.
+INLINE_SECONDS = 0.02
+
+Pattern = Annotated[str, msgspec.Meta(min_length=1, max_length=10_000)]
+
+
+@lru_cache(maxsize=1024)
+def compiled(pattern: str, field: str = "") -> "regex.Pattern[str]":
+    import regex
+
+    try:
+        return regex.compile(pattern)
+    except (regex.error, RecursionError, OverflowError, ValueError) as error:
+        raise Invalid(f'"{pattern[:80]}" is not a regular expression: {error}.', field) from None
+
+
+def last_match(pattern: str, text: str) -> str | None:
+    """The first group of the last match, or all of that match if the pattern has no group."""
+    try:
+        return _last_match(pattern, text, MAX_SECONDS, threaded=True)
+    except TimeoutError:
+        raise Invalid(f'"{pattern[:80]}" took over {MAX_SECONDS:g} s to match. Simplify it.') from None
+
+
+async def find_last(pattern: str, text: str) -> str | None:
+    """`last_match` for the event loop."""
+    try:
+        return _last_match(pattern, text, INLINE_SECONDS, threaded=False)
+    except TimeoutError:
+        return await asyncio.to_thread(last_match, pattern, text)
+
+
+def _last_match(pattern: str, text: str, timeout: float, *, threaded: bool) -> str | None:
+    last = None
+    for match in compiled(pattern).finditer(text, timeout=timeout, concurrent=threaded):
+        # `(.*)` also matches the nothing that follows its real match.
+        if last is None or match.end() > match.start():
+            last = match
+    if last is None:
+        return None
+    return next((group for group in last.groups() if group is not None), "") if last.re.groups else last[0]
