@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections import deque
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -27,7 +28,7 @@ class Pool:
         self, function: Function, offered: Sequence[str], env: Mapping[str, str], limit: int
     ) -> None:
         self._function = function
-        self._load = lambda: Interpreter.load(function, offered, env, limit)
+        self._load = partial(Interpreter.load, function, offered, env, limit)
         self._idle: list[Interpreter] = []
         self._busy: set[Interpreter] = set()
         self._overdue: set[Interpreter] = set()
