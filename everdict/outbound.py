@@ -1,7 +1,6 @@
 """Every call to another server goes through here, and so shares one way of waiting and retrying."""
 
 import asyncio
-import random
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,18 +13,14 @@ import msgspec
 from everdict.errors import Halt, Invalid, Outage
 from everdict.pace import Health, Pace
 from everdict.responses import Response, TooSlow, Unreachable
+from everdict.retries import Retries
 from everdict.specs import digest
 
 if TYPE_CHECKING:
     from everdict.transport import Transport
 
 MAX_REPLY_BYTES = 64 * 2**20
-MAX_RETRY_AFTER = 120
-MAX_THROTTLED_ATTEMPTS = 20
 TRANSIENT = frozenset((408, 429, *range(500, 600)))
-
-# In units of `Http.backoff`. Throttling gets longer, because providers count their limits by the minute.
-DOWN_AFTER, DOWN_AFTER_THROTTLING, SHUN_FOR = 80, 360, 20
 
 
 class Http:
@@ -110,7 +105,7 @@ class Endpoint:
         body, sent = (data, self.headers) if json is None else (msgspec.json.encode(json), self._json_headers)
         if headers:
             sent = {**sent, **headers}
-        tries = _Tries(self._pace.answers)
+        retries = Retries(self._pace, self._health, self.attempts, self.http.backoff)
         while True:
             await self._take_turn()
             transport, sent_at = self.http.transport, monotonic()
@@ -121,14 +116,14 @@ class Endpoint:
             except Outage as error:
                 if not (isinstance(error, Unreachable) or (isinstance(error, TooSlow) and not deadline)):
                     raise type(error)(f"{self.server} {error}") from None
-                pause = self._unanswered(tries, sent_at, error)
+                pause = retries.unanswered(sent_at, error, f"{self.server} {error}")
             else:
                 response.seconds = monotonic() - sent_at
                 if not self._worth_retrying(response):
                     self._pace.answered()
                     self._health.answered()
                     return response
-                pause = self._turned_away(tries, sent_at, response)
+                pause = retries.turned_away(sent_at, response, self.explain(response))
             await asyncio.sleep(pause)
 
     def explain(self, response: Response) -> str:
@@ -161,55 +156,6 @@ class Endpoint:
         if response.status == 402 or self.out_of_credit(response):
             raise Halt(f"The account's quota or credit is spent. Raise it. {self.explain(response)}")
         return response.status in self.transient
-
-    def _unanswered(self, tries: "_Tries", sent_at: float, error: Unreachable | TooSlow) -> float:
-        stalled = isinstance(error, TooSlow)
-        # A stalled attempt is long and may have been billed, so it uses up most of the budget.
-        tries.spent += 3 if stalled else 1
-        slow = isinstance(error, TooSlow) or error.slow
-        self._record(tries, sent_at, f"{self.server} {error}", DOWN_AFTER, slow)
-        return self._backoff(tries)
-
-    def _turned_away(self, tries: "_Tries", sent_at: float, response: Response) -> float:
-        cause, asked = self.explain(response), response.retry_after()
-        if asked and asked > MAX_RETRY_AFTER:
-            raise (Halt if response.status == 429 else Outage)(f"Try again in {asked:,.0f} s. {cause}")
-        if response.headers.get("X-Should-Retry") == "false":
-            raise Outage(cause)
-        if response.status != 429 and asked is None:
-            tries.spent += 1
-            self._record(tries, sent_at, cause, DOWN_AFTER, slow=False)
-            return self._backoff(tries)
-        # While others get through, being throttled is only queueing.
-        tries.spent += self._pace.answers == tries.answers or tries.made >= MAX_THROTTLED_ATTEMPTS
-        tries.answers = self._pace.answers
-        self._pace.throttle(sent_at, monotonic(), 2 * self._backoff(tries) if asked is None else asked)
-        self._record(tries, sent_at, cause, DOWN_AFTER_THROTTLING, slow=True)
-        return 0.0
-
-    def _record(self, tries: "_Tries", sent_at: float, cause: str, patience: int, slow: bool) -> None:
-        """Note a failure, and give up if it is time to.
-
-        While a server is down each call gets one attempt, so none fails that would have worked. Where
-        even that attempt is `slow`, calls are not sent at all for a while.
-        """
-        unit = self.http.backoff
-        tries.made += 1
-        self._health.failed(sent_at, monotonic(), cause, patience * unit, SHUN_FOR * unit * slow)
-        if tries.spent >= self.attempts or self._health.down or self.attempts == 1:
-            raise Outage(f"Gave up after {tries.made} attempts. {cause}" if tries.made > 1 else cause)
-
-    def _backoff(self, tries: "_Tries") -> float:
-        return self.http.backoff * 2.0 ** max(tries.spent - 1, 0) * random.uniform(0.6, 1)
-
-
-@dataclass(slots=True)
-class _Tries:
-    """One call's attempts so far, and how many answers the server had given anyone at the last of them."""
-
-    answers: int
-    made: int = 0
-    spent: int = 0
 
 
 def check_address(url: str, field: str) -> None:

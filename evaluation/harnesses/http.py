@@ -1,6 +1,5 @@
 """An agent behind an HTTP endpoint."""
 
-import math
 import re
 from collections.abc import Callable
 from functools import partial
@@ -9,17 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, field
 
+from evaluation.harnesses import reported
 from evaluation.harnesses.base import Ask, Harness
 from evaluation.harnesses.body import as_text, compile_body
-from evaluation.trial import MAX_OUTPUT_BYTES, Answer, Case, ToolUse
+from evaluation.trial import MAX_OUTPUT_BYTES, Answer, Case
 from everdict.errors import Invalid, Outage
 from everdict.outbound import Endpoint, check_address
-from everdict.providers.openai import arguments
 from everdict.providers.spec import Variable
-from everdict.providers.tokens import read_usage
 from everdict.responses import Response, TooLarge, TooSlow
 from everdict.specs import Id, Ref, Spec, Text, Url
-from everdict.spend.usage import Bill, Usage
 from everdict.supplies import Supplies
 
 if TYPE_CHECKING:
@@ -125,7 +122,7 @@ class HttpHarness(Harness, tag="http"):
     ) -> Answer:
         document = response.json()
         output, usage, usd, calls, transcript = [find(document) for find in finders]
-        tool_calls = [_tool_use(call) for call in _listed(calls)]
+        tool_calls = reported.tool_calls(calls)
         missing = output is None and not tool_calls
         return Answer(
             response.text if missing else "" if output is None else as_text(output),
@@ -134,8 +131,8 @@ class HttpHarness(Harness, tag="http"):
             else "",
             response.seconds,
             tool_calls,
-            [turn if isinstance(turn, dict) else {"content": turn} for turn in _listed(transcript)],
-            _bill(None if usage is None else read_usage(usage), usd, model),
+            reported.transcript(transcript),
+            reported.bill(usage, usd, model),
         )
 
 
@@ -155,27 +152,3 @@ def _finder(expression: str, name: str) -> Callable[[Any], Any]:
 
 def _value_of(key: str, document: Any) -> Any:
     return document.get(key) if isinstance(document, dict) else None
-
-
-def _listed(found: Any) -> list[Any]:
-    return found if isinstance(found, list) else [found] if found else []
-
-
-def _tool_use(call: Any) -> ToolUse:
-    """A name, or a call in the shape of either provider."""
-    match call:
-        case str():
-            return ToolUse(call)
-        case {"function": dict(function)}:
-            return _tool_use(function)
-        case {"name": str(name)}:
-            given = call.get("arguments", call.get("input", call.get("args")))
-            return ToolUse(name, arguments(given) if isinstance(given, str) else given)
-    raise ValueError('a tool call has no "name"')
-
-
-def _bill(usage: Usage | None, usd: Any, model: "ModelClient | None") -> Bill:
-    bill = model.bill(usage) if model else Bill(usage=usage or Usage())
-    if type(usd) in (int, float) and 0 <= usd < math.inf:
-        return Bill(bill.model, bill.usage, float(usd), "reported")
-    return bill
