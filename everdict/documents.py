@@ -10,12 +10,17 @@ from typing import Any
 import yaml
 
 from everdict.errors import Invalid
-from everdict.specs import MAX_DEPTH, TOO_DEEP, Bare
+from everdict.scalars import MAX_DEPTH, TOO_DEEP, Bare
 
 MAX_ALIASED_SIZE = 10_000_000
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
+_HABITS = {
+    r"^```": "Remove the Markdown fence (```) around it.",
+    r"^[ \t]*(//|/\*)": "Remove the // comment: JSON has none, and YAML's start with #.",
+    r"(^ *|[:-])\xa0": "Replace the no-break spaces on or just above this line with ordinary ones.",
+}
 _NO_KEY: Any = object()
 
 
@@ -51,13 +56,22 @@ def load_yaml(text: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else line
         cause = " ".join(filter(None, (error.problem, error.context)))
-        raise Invalid(f"{cause}. Check its quotes and indentation.", f"line {line + 1}") from None
-    except yaml.YAMLError as error:
+        advice = (
+            advise(text, line + 1) or "Check its indentation, and put quotes around text that holds a colon."
+        )
+        raise Invalid(f"{cause}. {advice}", f"line {line + 1}") from None
+    except (yaml.YAMLError, UnicodeError) as error:
         raise Invalid(f"is not YAML text: {str(error).splitlines()[0]}.") from None
     except Invalid as refusal:
         refusal.field = f"line {line + 1}"
         raise
     return builder.documents[0] if builder.documents else None
+
+
+def advise(text: str, line: int) -> str:
+    """The way out of a syntax error, if pasting explains it. Parsers stumble up to two lines late."""
+    nearby = "\n".join(text.split("\n", line)[max(line - 3, 0) : line])
+    return next((advice for habit, advice in _HABITS.items() if re.search(habit, nearby, re.MULTILINE)), "")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -85,6 +99,7 @@ class _Open:
 
     value: Any
     anchor: str | None
+    braced: bool
     size: int = 1
     key: Any = _NO_KEY
 
@@ -100,12 +115,16 @@ class _Builder:
 
     def take(self, event: yaml.Event) -> None:
         if isinstance(event, yaml.ScalarEvent):
+            if not (event.value or event.style) and self.stack and self.stack[-1].braced:
+                # In {expected: 1,000} the comma ends the value, and 000 would become a key.
+                raise Invalid("a key in { } has no value. Quote text that holds a comma or starts with {.")
             value = event.value if event.style or event.tag else _unquoted(event.value)
             self._add(value, event.anchor, len(event.value) + 1)
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(self.stack) >= MAX_DEPTH:
                 raise Invalid(TOO_DEEP)
-            self.stack.append(_Open({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor))
+            mapping = isinstance(event, yaml.MappingStartEvent)
+            self.stack.append(_Open({} if mapping else [], event.anchor, mapping and bool(event.flow_style)))
         elif isinstance(event, yaml.CollectionEndEvent):
             done = self.stack.pop()
             self._add(_merged(done.value), done.anchor, done.size)

@@ -4,7 +4,6 @@ import hashlib
 import math
 import re
 from collections.abc import Callable
-from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
@@ -12,9 +11,10 @@ import msgspec
 from msgspec import inspect
 
 from everdict.errors import Invalid, suggestion, within
-
-MAX_DEPTH = 64
-TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep. Flatten it."
+from everdict.scalars import MAX_DEPTH as MAX_DEPTH
+from everdict.scalars import TOO_DEEP, fit_scalar
+from everdict.scalars import Bare as Bare
+from everdict.scalars import plain as plain
 
 Id = Annotated[
     str,
@@ -35,7 +35,6 @@ Verbatim = Annotated[Any, msgspec.Meta(extra={"verbatim": True})]
 
 T = TypeVar("T")
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _shape: Callable[[Any], inspect.Type] = cache(inspect.type_info)
 
 
@@ -70,46 +69,10 @@ class Ref(Spec):
         return cls(id=written) if isinstance(written, str) else written
 
 
-class Bare(str):
-    """A number or boolean as it was spelled. It stays text where text is wanted: `1.10` is not 1.1."""
-
-    __slots__ = ("value",)
-    value: bool | int | float
-
-
 def parse(kind: type[T], data: object) -> T:
     """Turn decoded JSON or YAML into `kind`, which may be any type that msgspec knows."""
     parsed: T = _fit(_shape(kind), data, 0)
     return parsed
-
-
-def plain(data: object, depth: int = 0) -> Any:
-    """Decoded JSON or YAML as checked, ordinary JSON values."""
-    if isinstance(data, Bare):
-        data = data.value
-    if isinstance(data, str):
-        if "\0" in data:
-            raise Invalid("holds a NUL character. Remove it.")
-        if not data.isascii() and _SURROGATE.search(data):
-            raise Invalid("holds half of a Unicode surrogate pair. Remove it.")
-    elif isinstance(data, dict):
-        return {plain(str(key)): _plain_under(key, item, depth) for key, item in data.items()}
-    elif isinstance(data, list):
-        return [_plain_under(f"[{index}]", item, depth) for index, item in enumerate(data)]
-    elif isinstance(data, float) and not math.isfinite(data):
-        raise Invalid("must be a finite number.")
-    return data
-
-
-def _plain_under(field: str, value: object, depth: int) -> Any:
-    try:
-        if depth >= MAX_DEPTH:
-            raise Invalid(TOO_DEEP)
-        return plain(value, depth + 1)
-    except Invalid:
-        # Entered only on failure: a dataset passes millions of values through here.
-        with within(str(field)):
-            raise
 
 
 def digest(value: object) -> str:
@@ -142,7 +105,7 @@ def _fit(shape: inspect.Type, value: Any, depth: int) -> Any:
         case inspect.DictType(key_type=keys, value_type=inner), dict():
             _check_length(shape, value)
             return {_fit(keys, key, depth): _under(key, inner, item, depth) for key, item in value.items()}
-    return _scalar(shape, value)
+    return fit_scalar(shape, value)
 
 
 def _under(field: str, shape: inspect.Type, value: object, depth: int) -> Any:
@@ -169,7 +132,7 @@ def _choose(union: inspect.UnionType, value: object) -> inspect.Type:
     tagged = {member.tag: member for member in members if isinstance(member, inspect.StructType)}
     if isinstance(value, dict) and len(tagged) > 1:
         field = str(next(iter(tagged.values())).tag_field)
-        if (tag := str(value.get(field, ""))) not in tagged:
+        if (tag := plain(str(value.get(field) or ""))) not in tagged:
             problem = f'"{tag}" is unknown.' if tag else "is required."
             raise Invalid(f"{problem} {suggestion(tag, map(str, tagged))}", field)
         return tagged[tag]
@@ -195,7 +158,7 @@ def _build(shape: inspect.StructType, data: dict[Any, Any], depth: int) -> Any:
         if key == shape.tag_field and value == shape.tag:
             continue
         if key not in fields:
-            raise Invalid(f"unknown key. {suggestion(str(key), fields)}", str(key))
+            raise Invalid(f"unknown key. {suggestion(str(key), fields)}", plain(str(key)))
         field = fields[key]
         # An empty YAML key, like a JSON null, means the default unless null has a meaning of its own.
         if value is not None or getattr(field.type, "includes_none", False):
@@ -204,41 +167,3 @@ def _build(shape: inspect.StructType, data: dict[Any, Any], depth: int) -> Any:
         if field.required and field.name not in given:
             raise Invalid("is required.", key)
     return shape.cls(**given)
-
-
-_WORDS = {"yes": True, "on": True, "no": False, "off": False}
-
-
-def _scalar(shape: inspect.Type, value: Any) -> Any:
-    if isinstance(shape, inspect.StrType) and type(value) in (Bare, int, float):
-        value = str(value)
-    value = plain(value)
-    if isinstance(shape, inspect.LiteralType) and value not in shape.values:
-        raise Invalid(f'"{value}" is unknown. {suggestion(str(value), map(str, shape.values))}')
-    if isinstance(shape, inspect.BoolType) and isinstance(value, str):
-        value = _WORDS.get(value.lower(), value)
-    try:
-        value = msgspec.convert(value, _annotation(shape), strict=False)
-    except msgspec.ValidationError as error:
-        raise Invalid(f"{str(error).replace('`', '')}.") from None
-    return plain(value)
-
-
-_SCALARS: dict[type, Any] = {
-    inspect.StrType: str,
-    inspect.IntType: int,
-    inspect.FloatType: float,
-    inspect.BoolType: bool,
-    inspect.NoneType: None,
-    inspect.DateTimeType: datetime,
-    inspect.ListType: list,
-    inspect.DictType: dict,
-    inspect.StructType: dict,
-}
-
-
-def _annotation(shape: inspect.Type) -> Any:
-    base = _SCALARS.get(type(shape), Any)
-    names = ("gt", "ge", "lt", "le", "min_length", "max_length", "tz")
-    limits = {name: limit for name in names if (limit := getattr(shape, name, None)) is not None}
-    return Annotated[base, msgspec.Meta(**limits)] if limits else base

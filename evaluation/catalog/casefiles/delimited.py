@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 
 from evaluation.catalog.casefiles.fields import Fields
-from evaluation.catalog.casefiles.grid import Header, filled, find_header, read_grid
+from evaluation.catalog.casefiles.grid import Header, Line, filled, find_header, read_grid
 from evaluation.catalog.casefiles.table import MAX_CELL_CHARACTERS, Table
 from everdict import documents
 from everdict.errors import Invalid
@@ -22,11 +22,24 @@ def read_delimited(content: bytes, fields: Fields, separators: str) -> Table:
     separator = max(headers, key=lambda each: (headers[each].parts, headers[each].width))
     # Spaces at the start of a cell are data, unless the header shows that the author types them as padding.
     padded = any(cell.startswith(" ") for cell in headers[separator].cells[1:])
-    return read_grid(filled(_rows(content, separator, padded)), fields)
+    lines = filled(_rows(content, separator, padded))
+    return read_grid(_without_notes(lines, headers[separator]), fields)
 
 
 def _header(sample: str, separator: str, fields: Fields) -> Header:
     return find_header(filled(csv.reader(io.StringIO(sample, newline=""), delimiter=separator)), fields)
+
+
+def _without_notes(lines: Iterator[Line], header: Header) -> Iterator[Line]:
+    """A footer or a remark between the rows must not become a case."""
+    for number, cells in lines:
+        if len(cells) == 1 < header.width and number > header.number:
+            raise Invalid(
+                f'"{cells[0][:60]}" is one cell, but the header names {header.width}. '
+                "Remove it if it is a note, or add the missing separators.",
+                f"row {number}",
+            )
+        yield number, cells
 
 
 def _rows(content: bytes, separator: str, padded: bool) -> Iterator[list[str]]:

@@ -56,6 +56,8 @@ def locate(fields: Fields, columns: list[str], rows: list[Row]) -> dict[str, Pat
     written = asdict(fields)
     paths = {part: _given(part, name, columns, rows) for part, name in written.items() if name}
     free = [column for column in columns if (column,) not in paths.values()]
+    if fields.expected is None:
+        _check_spelling(free)
     for part, name in written.items():
         if name is None and (column := _usual(part, free)):
             paths[part] = (column,)
@@ -95,9 +97,14 @@ def _usual(part: str, columns: list[str]) -> str | None:
             raise Invalid(f"{part} could be {choice}. {_listed(columns)} Write {_line(part, found[0])}.")
         if found:
             return found[0]
-    if part == "expected" and (slips := get_close_matches(part, columns, cutoff=0.85)):
-        raise Invalid(f'"{slips[0]}" looks like "{part}". Correct it, or write {_line(part, slips[0])}.')
     return None
+
+
+def _check_spelling(columns: list[str]) -> None:
+    """A slip in this one name would quietly leave cases with nothing to compare against."""
+    for slip in get_close_matches("expected", columns, cutoff=0.85):
+        if _fold(slip) != "expected" and not slip.startswith("expected"):
+            raise Invalid(f'"{slip}" looks like "expected". Correct it, or name the column in `fields`.')
 
 
 def _fold(name: str) -> str:

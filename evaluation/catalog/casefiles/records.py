@@ -10,7 +10,7 @@ from evaluation.catalog.casefiles.fields import Fields, recognised
 from evaluation.catalog.casefiles.table import Table
 from everdict import documents
 from everdict.errors import Invalid
-from everdict.specs import TOO_DEEP
+from everdict.scalars import TOO_DEEP
 
 _NEXT_VALUE = re.compile(r"[^\s\ufeff]")
 
@@ -55,9 +55,10 @@ def _json_values(text: str) -> Iterator[tuple[int, Any]]:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
-            begun = f" The value began on line {line}." if line < error.lineno else ""
-            cause = error.msg.removesuffix(" at")
-            raise Invalid(f"is not valid JSON: {cause}.{begun} Check its quotes and commas.", place) from None
+            advice = (
+                documents.advise(text, error.lineno) or f"Check the quotes and commas from line {line} on."
+            )
+            raise Invalid(f"is not valid JSON: {error.msg.removesuffix(' at')}. {advice}", place) from None
         except ValueError:
             raise Invalid("holds a number that is too long. Put it in quotes.", f"line {line}") from None
         except RecursionError:

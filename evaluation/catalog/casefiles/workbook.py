@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -9,10 +10,11 @@ from typing import Any
 
 import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.utils import column_index_from_string
 
 from evaluation.catalog.casefiles.cells import shown
 from evaluation.catalog.casefiles.fields import Fields
-from evaluation.catalog.casefiles.grid import Line, filled, find_header, read_grid
+from evaluation.catalog.casefiles.grid import filled, find_header, read_grid
 from evaluation.catalog.casefiles.table import Table, Unreadable
 from everdict.errors import Invalid, suggestion
 
@@ -20,13 +22,16 @@ MAX_UNPACKED_BYTES = 512 * 2**20
 MAX_CELLS = 20_000_000
 MAX_ROWS = 1_048_576
 
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"')
+
 
 def read_workbook(content: bytes, fields: Fields, sheet: str | None) -> Table:
     try:
         _check_size(content)
         # openpyxl warns of styles and extensions that it would drop on saving. Nothing is saved here.
         with warnings.catch_warnings(action="ignore"), closing(_open(content, values=True)) as book:
-            return read_grid(_lines(content, _choose(content, book, fields, sheet)), fields)
+            chosen = _choose(content, book, fields, sheet)
+            return read_grid(filled(_fill_down(_texts(content, chosen), _merges(chosen))), fields)
     except Invalid:
         raise
     except Exception as error:  # A damaged workbook makes openpyxl raise almost anything.
@@ -52,7 +57,7 @@ def _choose(content: bytes, book: Any, fields: Fields, name: str | None) -> Any:
             raise Invalid(f'has no sheet "{name}". {suggestion(name, sheets)}')
         return sheets[name]
     visible = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    headers = {title: find_header(_lines(content, sheets[title]), fields) for title in visible}
+    headers = {title: find_header(filled(_texts(content, sheets[title])), fields) for title in visible}
     found = [title for title in visible if headers[title].parts]
     found = found or [title for title in visible if headers[title].width] or visible[:1]
     if len(found) > 1:
@@ -60,8 +65,30 @@ def _choose(content: bytes, book: Any, fields: Fields, name: str | None) -> Any:
     return sheets[found[0]]
 
 
-def _lines(content: bytes, sheet: Any) -> Iterator[Line]:
-    return filled(_texts(content, sheet))
+def _merges(sheet: Any) -> dict[int, dict[int, int]]:
+    """By first row, each merged cell's column and last row. openpyxl omits them when streaming."""
+    merges: dict[int, dict[int, int]] = {}
+    block = b""
+    with sheet._get_source() as xml:
+        while more := xml.read(2**20):
+            block = block[-100:] + more
+            for letters, first, last in _MERGE.findall(block):
+                merges.setdefault(int(first), {})[column_index_from_string(letters.decode()) - 1] = int(last)
+    return merges
+
+
+def _fill_down(rows: Iterator[list[str]], merges: dict[int, dict[int, int]]) -> Iterator[list[str]]:
+    """A merged cell is stored in its first row alone, but its author sees it in each."""
+    spans: dict[int, tuple[int, str]] = {}
+    for number, texts in enumerate(rows, 1):
+        for column, (last, text) in spans.items() if texts else ():
+            if number <= last:
+                texts += [""] * (column + 1 - len(texts))
+                texts[column] = text
+        for column, last in merges.get(number, {}).items():
+            if column < len(texts):
+                spans[column] = (last, texts[column])
+        yield texts
 
 
 def _texts(content: bytes, sheet: Any) -> Iterator[list[str]]:
