@@ -105,10 +105,11 @@ class Endpoint:
         body, sent = (data, self.headers) if json is None else (msgspec.json.encode(json), self._json_headers)
         if headers:
             sent = {**sent, **headers}
+        transport = self.http.transport
         retries = Retries(self._pace, self._health, self.attempts, self.http.backoff)
         while True:
             await self._take_turn()
-            transport, sent_at = self.http.transport, monotonic()
+            sent_at = monotonic()
             try:
                 response = await transport.exchange(
                     method, url, sent, body, deadline or self.timeout, self.max_bytes

@@ -88,13 +88,13 @@ def look_up(provider: str, model: str, base_url: str | None) -> Rates | None:
 
 
 def from_listing(price: "ModelPrice", source: str) -> Rates | None:
-    """None for a model that is charged by something other than tokens."""
+    """None for a model that is charged by something other than tokens or calls."""
     listed: dict[str, Any] = {
         name: rate
         for name in PriceSpec.__struct_fields__
         if (rate := getattr(price, f"{name}_mtok")) is not None
     }
-    if not listed and any(vars(price).values()):
+    if not listed and not price.requests_kcount and any(vars(price).values()):
         return None
     starts = {0, *(tier.start for rate in listed.values() for tier in getattr(rate, "tiers", ()))}
     tiers = []
