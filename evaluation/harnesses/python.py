@@ -11,6 +11,7 @@ from evaluation.harnesses.code import CodeHarness
 from evaluation.trial import MAX_OUTPUT_BYTES, Answer, Case
 from everdict.children.environment import resolve
 from everdict.children.functions import Function, Target
+from everdict.children.pool import Pool
 from everdict.supplies import Supplies
 
 OFFERED = ("case_id", "trial", "metadata", "folder")
@@ -27,8 +28,6 @@ class PythonHarness(CodeHarness, tag="python"):
         return replace(self, folder=str(function.folder), fingerprint=function.inspect())
 
     def connect(self, supplies: Supplies) -> Ask:
-        from everdict.children.pool import Pool
-
         function = Function(self.function, Path(self.folder), self.venv, self.fingerprint)
         pool = Pool(function, OFFERED, resolve(self.env, supplies), MAX_OUTPUT_BYTES)
         supplies.on_close(pool.close)

@@ -1,6 +1,6 @@
 """JSON Schema validation that never fetches anything. The `json_schema` grader runs it in a child.
 
-It lies outside `graders`, whose `code.py` and `regex.py` would hide the modules of those names there.
+It lies outside `graders` so that the child need not import them all.
 """
 
 import json

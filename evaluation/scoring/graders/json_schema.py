@@ -30,7 +30,7 @@ class JsonSchema(Grader):
 
     def connect(self, supplies: Supplies) -> Grade:
         # Patterns and references can make validation endless, and only a process can be stopped.
-        function = Function("schema_check.py:misfit", Path(__file__).parent.parent)
+        function = Function("evaluation.scoring.schema_check:misfit", Path(__file__).parents[3])
         pool = shared_pool(supplies, function, ("schema",), {})
         schema = json.dumps(self.schema)
 
