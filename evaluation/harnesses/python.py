@@ -1,18 +1,24 @@
 """An agent that is a Python function, called in a child process."""
 
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-import msgspec
 from msgspec.structs import replace
 
+from evaluation.harnesses import reported
 from evaluation.harnesses.base import Ask
+from evaluation.harnesses.body import as_text
 from evaluation.harnesses.code import CodeHarness
 from evaluation.trial import MAX_OUTPUT_BYTES, Answer, Case
 from everdict.children.environment import resolve
 from everdict.children.functions import Function, Target
+from everdict.children.interpreter import Reply
 from everdict.children.pool import Pool
+from everdict.specs import Id, Ref
 from everdict.supplies import Supplies
+
+if TYPE_CHECKING:
+    from everdict.providers.client import ModelClient
 
 OFFERED = ("case_id", "trial", "metadata", "folder")
 
@@ -22,6 +28,10 @@ class PythonHarness(CodeHarness, tag="python"):
 
     function: Target
     venv: str | None = None
+    priced_as: Id | Ref | None = None
+
+    def models(self) -> list[Ref]:
+        return [Ref.of(self.priced_as)] if self.priced_as else []
 
     def locate(self, folder: Path) -> Self:
         function = Function(self.function, (folder / self.folder).resolve(), self.venv)
@@ -31,6 +41,7 @@ class PythonHarness(CodeHarness, tag="python"):
         function = Function(self.function, Path(self.folder), self.venv, self.fingerprint)
         pool = Pool(function, OFFERED, resolve(self.env, supplies), MAX_OUTPUT_BYTES)
         supplies.on_close(pool.close)
+        model = supplies.model(self.priced_as) if self.priced_as else None
 
         async def ask(case: Case, trial: int, folder: Path | None) -> Answer:
             named = {
@@ -40,10 +51,29 @@ class PythonHarness(CodeHarness, tag="python"):
                 "folder": folder and str(folder),
             }
             reply = await pool.call(case.task, named, case.timeout or self.timeout, folder)
-            if reply.failure:
-                return Answer(failure=f"{self.function} {reply.failure}", latency=reply.seconds)
-            output = reply.value.get("output", reply.value) if isinstance(reply.value, dict) else reply.value
-            text = output if isinstance(output, str) else msgspec.json.encode(output).decode()
-            return Answer(text, latency=reply.seconds)
+            return self._read(reply, model)
 
         return ask
+
+    def _read(self, reply: Reply, model: "ModelClient | None") -> Answer:
+        def broken(how: str) -> Answer:
+            return Answer(failure=f"{self.function} {how}", latency=reply.seconds)
+
+        if reply.failure:
+            return broken(reply.failure)
+        if reply.value is None:
+            return broken("returned None. Return the answer.")
+        if not isinstance(reply.value, dict) or reply.value.keys().isdisjoint(("output", "tool_calls")):
+            return Answer(as_text(reply.value), latency=reply.seconds)
+        report = reply.value.get
+        try:
+            calls = reported.tool_calls(report("tool_calls"))
+        except ValueError as error:
+            return broken(f"returned something unreadable ({error}).")
+        return Answer(
+            "" if report("output") is None else as_text(report("output")),
+            latency=reply.seconds,
+            tool_calls=calls,
+            transcript=reported.transcript(report("transcript")),
+            bill=reported.bill(report("usage"), report("usd"), model),
+        )

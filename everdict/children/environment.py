@@ -4,11 +4,9 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
-
-import msgspec
 
 from everdict.errors import Invalid
+from everdict.providers.spec import Variable
 from everdict.specs import Id, Spec
 from everdict.supplies import Supplies
 
@@ -17,40 +15,34 @@ INHERITED = (
     *("LANG", "LC_ALL", "LC_CTYPE", "SSL_CERT_FILE", "SSL_CERT_DIR"),
 )
 
-Name = Annotated[
-    str, msgspec.Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$(?!\n)", description="an environment variable's name")
-]
-
 
 class Borrowed(Spec):
-    """A value that is looked up when the child starts, so that no definition holds it."""
+    """A value that is looked up when it is used, so that no definition holds it."""
 
     secret: Id | None = None
-    env: Name | None = None
+    env: Variable | None = None
 
     def __post_init__(self) -> None:
         if (self.secret is None) == (self.env is None):
             raise Invalid("needs either secret or env.")
 
+    def reveal(self, supplies: Supplies) -> str:
+        return supplies.secret(self.secret) if self.secret else supplies.env(str(self.env))
 
-Variables = dict[Name, str | Borrowed]
+
+Variables = dict[Variable, str | Borrowed]
 
 
-def secret_names(variables: Variables) -> list[str]:
+def secret_names(variables: Mapping[str, str | Borrowed]) -> list[str]:
     return [value.secret for value in variables.values() if isinstance(value, Borrowed) and value.secret]
 
 
-def host_names(variables: Variables) -> list[str]:
+def host_names(variables: Mapping[str, str | Borrowed]) -> list[str]:
     return [value.env for value in variables.values() if isinstance(value, Borrowed) and value.env]
 
 
 def resolve(variables: Variables, supplies: Supplies) -> dict[str, str]:
-    def read(value: str | Borrowed) -> str:
-        if isinstance(value, str):
-            return value
-        return supplies.secret(value.secret) if value.secret else supplies.env(str(value.env))
-
-    return {name: read(value) for name, value in variables.items()}
+    return {name: it if isinstance(it, str) else it.reveal(supplies) for name, it in variables.items()}
 
 
 def search_path() -> str:

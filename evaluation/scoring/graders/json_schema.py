@@ -6,10 +6,11 @@ from typing import Any, Self
 
 from evaluation.scoring.graders.base import Grade, Grader, verdict
 from evaluation.scoring.graders.code import shared_pool
-from evaluation.scoring.graders.patterns import Pattern, compiled, find_last
+from evaluation.scoring.graders.patterns import Pattern, find_last
 from evaluation.trial import Answer, Case, Score
 from everdict.children.functions import Function
 from everdict.errors import Invalid, Outage
+from everdict.expressions import compiled
 from everdict.supplies import Supplies
 
 MAX_SECONDS = 10

@@ -1,10 +1,11 @@
 """A regular expression matches somewhere in the output."""
 
 from evaluation.scoring.graders.base import quoted, verdict
-from evaluation.scoring.graders.patterns import Pattern, compiled, find_last
+from evaluation.scoring.graders.patterns import Pattern, find_last
 from evaluation.scoring.graders.text import TextGrader
 from evaluation.trial import Score
 from everdict.errors import Invalid
+from everdict.expressions import compiled
 
 
 class Regex(TextGrader):

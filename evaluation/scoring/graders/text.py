@@ -4,9 +4,10 @@ import unicodedata
 from pathlib import Path
 
 from evaluation.scoring.graders.base import Grader, verdict
-from evaluation.scoring.graders.patterns import Pattern, compiled, find_last, last_match
+from evaluation.scoring.graders.patterns import Pattern, find_last, last_match
 from evaluation.trial import Answer, Case, Score
 from everdict.errors import Invalid, within
+from everdict.expressions import compiled
 
 
 class TextGrader(Grader):
