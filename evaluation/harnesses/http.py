@@ -12,11 +12,11 @@ from evaluation.harnesses import reported
 from evaluation.harnesses.base import Ask, Harness
 from evaluation.harnesses.body import as_text, compile_body
 from evaluation.trial import MAX_OUTPUT_BYTES, Answer, Case
+from everdict.children.environment import Borrowed, host_names, secret_names
 from everdict.errors import Invalid, Outage
 from everdict.outbound import Endpoint, check_address
-from everdict.providers.spec import Variable
 from everdict.responses import Response, TooLarge, TooSlow
-from everdict.specs import Id, Ref, Spec, Text, Url
+from everdict.specs import Id, Ref, Text, Url
 from everdict.supplies import Supplies
 
 if TYPE_CHECKING:
@@ -31,20 +31,11 @@ _MISDIRECTED = frozenset((403, 404, 407, *range(300, 400)))
 _PATHS = ("output", "usage", "usd", "tool_calls", "transcript")
 
 
-class HiddenHeader(Spec):
-    """A header whose value is `prefix` and then a secret or an environment variable."""
-
-    secret: Id | None = None
-    env: Variable | None = None
+class HiddenHeader(Borrowed):
     prefix: HeaderText = ""
 
-    def __post_init__(self) -> None:
-        if bool(self.secret) == bool(self.env):
-            raise Invalid("needs either secret or env.")
-
     def reveal(self, supplies: Supplies) -> str:
-        hidden = supplies.secret(self.secret) if self.secret else supplies.env(self.env or "")
-        return self.prefix + hidden.strip()
+        return self.prefix + super().reveal(supplies).strip()
 
 
 class HttpHarness(Harness, tag="http"):
@@ -73,12 +64,10 @@ class HttpHarness(Harness, tag="http"):
         return [Ref.of(self.priced_as)] if self.priced_as else []
 
     def secrets(self) -> list[str]:
-        return [
-            each.secret for each in self.headers.values() if isinstance(each, HiddenHeader) and each.secret
-        ]
+        return secret_names(self.headers)
 
     def variables(self) -> list[str]:
-        return [each.env for each in self.headers.values() if isinstance(each, HiddenHeader) and each.env]
+        return host_names(self.headers)
 
     def connect(self, supplies: Supplies) -> Ask:
         endpoint = Endpoint(
