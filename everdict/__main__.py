@@ -1,0 +1,3 @@
+from everdict.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""The entry point of both `everdict` and `manage.py`."""
+
+import gc
+import os
+import sys
+
+# These never touch the web apps, whose import would be a fifth of their start-up.
+HEADLESS = {
+    *("agent", "apikey", "apply", "baseline", "budget", "diff", "export", "init", "queue", "rescore"),
+    *("runs", "runschedule", "schedules", "secret", "usage"),
+}
+
+
+def main() -> None:
+    command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    if command in ("--version", "version"):
+        from importlib.metadata import version
+
+        print(version("everdict"))
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "everdict.settings" + ".core" * (command in HEADLESS)
+    # Imports make many objects and no garbage, so collecting during them only costs time.
+    gc.disable()
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+    from django.db import OperationalError
+
+    from everdict import database
+
+    try:
+        django.setup()
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
+        if command == "createsuperuser":
+            database.prepare()
+        execute_from_command_line()
+    except ImproperlyConfigured as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OperationalError as error:
+        print(f"error: the database could not be used: {str(error).strip()}", file=sys.stderr)
+        sys.exit(3)

@@ -1,0 +1,5 @@
+from everdict.workspaces.models import Version
+
+
+class Model(Version):
+    pass

@@ -1,0 +1,4 @@
+"""The full settings: the core, plus the API and the admin."""
+
+from everdict.settings.core import *  # noqa: F403
+from everdict.settings.web import *  # noqa: F403

@@ -1,0 +1,46 @@
+"""Who is acting, in which workspace, and what they may do."""
+
+from dataclasses import dataclass
+
+from everdict.errors import Forbidden, NotFound, suggestion, within
+from everdict.specs import Id, parse
+from everdict.workspaces.models import Role as Role
+from everdict.workspaces.models import Workspace
+
+
+@dataclass(frozen=True)
+class Actor:
+    workspace: Workspace
+    role: Role
+
+    def require(self, role: Role, to: str = "do this") -> None:
+        if self.role >= role:
+            return
+        if role == Role.OPERATOR:
+            raise Forbidden(
+                f"only the operator may {to}, since it runs code on the host or reads from it. "
+                "Use the command line, or sign in as a superuser."
+            )
+        raise Forbidden(f"it takes the {role.name.lower()} role to {to}. Ask an admin of the workspace.")
+
+
+def role_for(*, host: object = False, secrets: object = False) -> Role:
+    """The role that it takes to define something which reaches into the host, or sends secrets."""
+    return Role.OPERATOR if host else Role.ADMIN if secrets else Role.MEMBER
+
+
+def open_workspace(name: str) -> Workspace:
+    with within("workspace"):
+        return Workspace.objects.get_or_create(name=parse(Id, name))[0]  # type: ignore[arg-type]
+
+
+def find_workspace(name: str) -> Workspace:
+    if workspace := Workspace.objects.filter(name=name).first():
+        return workspace
+    known = Workspace.objects.values_list("name", flat=True)
+    raise NotFound(f'there is no workspace "{name}". {suggestion(name, known)}')
+
+
+def lock(workspace: Workspace) -> None:
+    """Make other changes to the workspace's definitions wait for this transaction."""
+    Workspace.objects.select_for_update(no_key=True).get(pk=workspace.pk)

@@ -1,0 +1,66 @@
+"""Workspace secrets: encrypted at rest, and never shown again."""
+
+import base64
+import hashlib
+from typing import TYPE_CHECKING, Annotated
+
+from django.conf import settings
+from msgspec import Meta
+
+from everdict.errors import Halt, Invalid
+from everdict.specs import EntrySpec
+from everdict.workspaces.access import Actor, Role
+from everdict.workspaces.models import Secret, Workspace
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
+
+
+class SecretSpec(EntrySpec):
+    value: Annotated[str, Meta(min_length=1, max_length=65536)]
+
+
+def store(actor: Actor, spec: SecretSpec) -> tuple[Secret, bool]:
+    actor.require(Role.ADMIN, "set a secret")
+    return Secret.objects.update_or_create(
+        workspace=actor.workspace, name=spec.id, defaults={"encrypted": encrypt(spec.value)}
+    )
+
+
+def check_exists(workspace: Workspace, names: list[str]) -> None:
+    for name in names:
+        if not Secret.objects.filter(workspace=workspace, name=name).exists():
+            raise Invalid(_missing(name))
+
+
+def reveal(workspace: Workspace, name: str) -> str:
+    secret = Secret.objects.filter(workspace=workspace, name=name).first()
+    if secret is None:
+        raise Halt(_missing(name))
+    return decrypt(secret.encrypted, f'the secret "{name}"')
+
+
+def encrypt(text: str) -> str:
+    return _cipher().encrypt(text.encode()).decode()
+
+
+def decrypt(encrypted: str, what: str) -> str:
+    from cryptography.fernet import InvalidToken
+
+    try:
+        return _cipher().decrypt(encrypted).decode()
+    except InvalidToken:
+        raise Halt(
+            f"{what} was stored under another EVERDICT_SECRET_KEY. Restore that key, or set it again."
+        ) from None
+
+
+def _missing(name: str) -> str:
+    return f'there is no secret "{name}". Store it with `everdict secret set {name}`.'
+
+
+def _cipher() -> "Fernet":
+    from cryptography.fernet import Fernet
+
+    key = hashlib.sha256(f"everdict secrets:{settings.SECRET_KEY}".encode()).digest()
+    return Fernet(base64.urlsafe_b64encode(key))

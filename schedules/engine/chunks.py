@@ -1,0 +1,45 @@
+"""Hands out a run's chunks."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+
+from everdict.database import Table, json_text
+from schedules.engine import leases
+from schedules.models import Chunk, Lease, Run
+
+MAX_CHUNK_SIZE = 500
+
+_CHUNKS = Table(Chunk, ("run_id", "spec", "done"))
+
+
+def spans(total: int, concurrency: int) -> Iterator[range]:
+    """Cut `total` items into chunks that shrink toward the end, so that several workers finish together."""
+    start = 0
+    while start < total:
+        size = min(max((total - start) // 5, concurrency // 4, 1), MAX_CHUNK_SIZE)
+        yield range(start, min(start + size, total))
+        start += size
+
+
+def add(run: Run, specs: Iterable[Any], planned: int = 0) -> None:
+    """Also for a job that finds more work, inside `Work.commit`. `planned` adds to the run's total."""
+    _CHUNKS.write((run.pk.hex, json_text(spec), False) for spec in specs)
+    if planned:
+        Run.objects.filter(pk=run.pk).update(planned=F("planned") + planned)
+
+
+def claim(lease: Lease) -> Chunk | None:
+    with transaction.atomic():
+        free = Chunk.objects.filter(run_id=lease.run_id, done=False, lease=None).order_by("pk")
+        if chunk := free.select_for_update(skip_locked=True).first():
+            leases.check(lease)
+            Chunk.objects.filter(pk=chunk.pk).update(lease=lease)
+        return chunk
+
+
+def complete(lease: Lease, chunk: int) -> None:
+    if not Chunk.objects.filter(pk=chunk, lease=lease).update(done=True, lease=None):
+        raise leases.LeaseLost

@@ -1,0 +1,122 @@
+"""Commits checkpoints in groups: whatever has gathered goes into one transaction, under the lease."""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, connection, transaction
+
+from everdict.database import Row, Table
+from everdict.spend.ledger import CHARGES, Call
+from schedules.engine.leases import LIFETIME, LeaseLost
+from schedules.models import Lease
+
+log = logging.getLogger(__name__)
+
+CONNECTION_ERRORS = (OperationalError, InterfaceError)
+
+# A late worker must not overwrite its successor's results: once its lease is gone, this matches no row.
+_FENCE = (
+    f"UPDATE {Lease._meta.db_table} SET checkpoints = checkpoints + 1, "
+    "done = done + %s, errors = errors + %s, usd = usd + %s WHERE id = %s AND checkpoints = %s"
+)
+
+
+@dataclass(slots=True)
+class Checkpoint:
+    """Either a row for a table or code to run."""
+
+    committed: asyncio.Future[Any]
+    content: tuple[Table, Row] | Callable[[], Any]
+    call: Call | None
+    done: int
+    errors: int
+    result: Any = None
+    error: Exception | None = None
+
+
+class Writer:
+    def __init__(self, lease: Lease) -> None:
+        self._lease = lease
+        run = lease.run
+        self._payer = (run.workspace_id, run.pk, run.schedule.key if run.schedule else "")
+        self._count = 0
+        self.usd = 0.0
+
+    def write(self, group: list[Checkpoint]) -> None:
+        """These results are paid for, so a database that drops out is waited for as long as a lease lasts."""
+        give_up = time.monotonic() + LIFETIME.total_seconds()
+        usd = sum(item.call.bill.usd or 0.0 for item in group if item.call)
+        while True:
+            try:
+                self._commit(group, usd)
+                break
+            except CONNECTION_ERRORS as error:
+                if time.monotonic() > give_up:
+                    raise
+                log.warning("A checkpoint will be tried again: %s", error)
+                connection.close()
+                time.sleep(0.5)
+        self._count += 1
+        self.usd += usd
+
+    def _commit(self, group: list[Checkpoint], usd: float) -> None:
+        with transaction.atomic(), connection.cursor() as cursor:
+            done, errors = sum(item.done for item in group), sum(item.errors for item in group)
+            cursor.execute(_FENCE, [done, errors, usd, self._lease.pk, self._count])
+            if not cursor.rowcount:
+                if Lease.objects.filter(pk=self._lease.pk).exists():
+                    return  # The last try did commit, and only its reply was lost.
+                raise LeaseLost
+            rows: defaultdict[Table, list[Row]] = defaultdict(list)
+            for item in group:
+                if isinstance(item.content, tuple):
+                    rows[item.content[0]].append(item.content[1])
+                else:
+                    _run(item, item.content)
+                if item.call:
+                    rows[CHARGES].append(item.call.row(*self._payer))
+            for table, values in rows.items():
+                table.write(values)
+
+
+def _run(item: Checkpoint, write: Callable[[], Any]) -> None:
+    """One job's mistake goes back to that job, and costs the others in the group nothing."""
+    try:
+        with transaction.atomic():
+            item.result, item.error = write(), None
+    except CONNECTION_ERRORS:
+        raise
+    except Exception as error:
+        item.error = error
+
+
+def announce(group: list[Checkpoint]) -> None:
+    """Wake the jobs that wait for a committed group. Runs on their loop."""
+    for item in group:
+        if item.committed.done():
+            continue
+        if item.error:
+            item.committed.set_exception(item.error)
+        else:
+            item.committed.set_result(item.result)
+
+
+@contextmanager
+def unsynced() -> Iterator[None]:
+    """Spare checkpoints SQLite's wait for the disk. A power cut can then cost repeated calls, but no more."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA synchronous=NORMAL")
+    try:
+        yield
+    finally:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA synchronous=FULL")
