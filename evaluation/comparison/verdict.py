@@ -9,11 +9,14 @@ from evaluation.comparison import breakdown, pairing, power, wording
 from evaluation.comparison.counts import Counts, at_best, overall
 from evaluation.comparison.diff import Diff, Policy, Rule, Verdict
 from evaluation.comparison.evidence import Evidence, weigh
+from evaluation.comparison.stratified import Estimate
 from evaluation.scorecards.statistics import Z_95, histogram, mean_rate
 from evaluation.scorecards.tally import Tally
 
 Z_TWICE = 1.6448536269514722
 """A run and its confirming rerun are each tested at 5%."""
+Z_SHARED = 2.1700903775845606
+"""That tightens toward 1.5% as more of the noise is of a kind that a rerun would only repeat."""
 Z_CLEAR = 5.0
 """A drop this far beyond the noise is not worth paying for a rerun."""
 
@@ -82,13 +85,19 @@ def _rate(counts: Counts) -> float:
     return mean_rate(histogram(zip(counts.passed, counts.failed, strict=True)))
 
 
+def _twice(seen: Estimate) -> float:
+    """A rerun draws new trials, but on the same night: a slow provider is still slow."""
+    shared = 1 - seen.sampling_variance / seen.variance if seen.variance else 0.0
+    return Z_TWICE + (Z_SHARED - Z_TWICE) * shared
+
+
 def _tested(
     evidence: Evidence, baseline: list[Tally], candidate: Tally, policy: Policy, stage: Stage
 ) -> Diff:
     seen, shift = evidence.seen, power.shift(evidence.seen)
     detectable, moved = power.detectable(seen), wording.moved(shift)
     fall = -max(seen.z, evidence.best.z)
-    dropped = fall >= (Z_95 if stage == "only" else Z_TWICE)
+    dropped = fall >= (Z_95 if stage == "only" else _twice(seen))
     borderline = dropped and stage == "first" and fall < Z_CLEAR
     # A drop that only the missing trials excuse is an open question, however small it is.
     settled = evidence.complete and seen.z > -Z_95
