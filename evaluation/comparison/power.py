@@ -28,10 +28,10 @@ def shift(found: Estimate) -> Shift:
 
 def detectable(found: Estimate) -> float:
     """The smallest drop that the test catches four times in five, or 1 if it can see none."""
-    drop = 0.0
+    alarm = drop = 0.0
     # New failures bring variance of their own, which is all the variance that a steady suite has.
     for _ in range(12):
-        alarm = found.correction + Z_95 * math.sqrt(found.variance + drop / found.baseline_trials)
+        alarm = found.correction + Z_95 * math.sqrt(found.variance + alarm / found.baseline_trials)
         drop = alarm + Z_POWER * math.sqrt(found.variance + drop / found.candidate_trials)
     return min(1.0, drop)
 
