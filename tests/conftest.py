@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 import shutil
 
 import pytest
@@ -12,7 +13,7 @@ from everdict import outbound
 from everdict.workspaces.access import Actor, Role, open_workspace
 from schedules.engine import shutdown
 from tests.installation import Installation, Result
-from tests.projects import agreeable
+from tests.projects import agreeable, write
 from tests.servers.databases import Postgres, Redis
 from tests.servers.mock import Mock
 
@@ -22,8 +23,25 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if "cluster" in item.fixturenames:
             item.add_marker("cluster")
-    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(elsewhere)])
-    items[:] = [item for item in items if not item.get_closest_marker(elsewhere)]
+    left_out = {item for item in items if item.get_closest_marker(elsewhere)}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("browser") and not shutil.which("chromium"):
+        pytest.skip("Chromium is not on the PATH.")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if os.environ.get("EVERDICT_TEST_STRICT") and terminalreporter.stats.get("skipped"):
+        terminalreporter.write_line("EVERDICT_TEST_STRICT makes a skipped test a failure.", red=True)
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("EVERDICT_TEST_STRICT") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(scope="session")
@@ -71,6 +89,12 @@ def cli(transactional_db, monkeypatch):
         return Result(code, out.getvalue(), err.getvalue())
 
     return run
+
+
+@pytest.fixture
+def run(cli, tmp_path):
+    """`runschedule --json` on a project given as a dict."""
+    return lambda content, *options: cli("runschedule", write(tmp_path, content), "--json", *options)
 
 
 @pytest.fixture(scope="session")

@@ -35,7 +35,8 @@ class Process(subprocess.Popen):
     def __init__(self, command, log, **options):
         self.out, self.err = log.with_suffix(".out"), log.with_suffix(".err")
         with self.out.open("w") as out, self.err.open("w") as err:
-            super().__init__(command, stdout=out, stderr=err, start_new_session=True, **options)
+            options = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err} | options
+            super().__init__(command, start_new_session=True, **options)
 
     def result(self, timeout=120):
         return Result(self.wait(timeout), self.out.read_text(), self.err.read_text())
@@ -60,10 +61,10 @@ class Installation:
                     os.killpg(process.pid, signal.SIGKILL)
             process.wait()
 
-    def spawn(self, module, *arguments, env=None, stdin=subprocess.DEVNULL):
+    def spawn(self, module, *arguments, env=None, **options):
         command = [sys.executable, "-m", module, *map(str, arguments)]
         log = self.folder / "logs" / f"{len(self.processes)}-{module}"
-        self.processes.append(Process(command, log, cwd=self.folder, env=self.env | (env or {}), stdin=stdin))
+        self.processes.append(Process(command, log, cwd=self.folder, env=self.env | (env or {}), **options))
         return self.processes[-1]
 
     def start(self, *arguments, **options):

@@ -19,6 +19,7 @@ class Scorecard(Owned):
     harness = models.ForeignKey(Harness, models.RESTRICT, null=True, related_name="scorecards")
     summary = models.JSONField(null=True)
     pass_rate = models.FloatField(null=True)
+    dropped_at = models.DateTimeField(null=True, help_text="When retention dropped its outputs.")
 
     def __str__(self) -> str:
         return str(self.run_id)

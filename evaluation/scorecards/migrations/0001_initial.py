@@ -27,6 +27,10 @@ class Migration(migrations.Migration):
                 ("summary", models.JSONField(null=True)),
                 ("pass_rate", models.FloatField(null=True)),
                 (
+                    "dropped_at",
+                    models.DateTimeField(help_text="When retention dropped its outputs.", null=True),
+                ),
+                (
                     "dataset",
                     models.ForeignKey(
                         null=True,
