@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from itertools import count
 from statistics import fmean
 
-from evaluation.comparison.baseline import MEMORY, PastRun
-from evaluation.comparison.diff import Diff, Policy
-from evaluation.comparison.pairing import suite
-from evaluation.comparison.review import review
+from evaluation.comparison.rules.baseline import MEMORY, PastRun
+from evaluation.comparison.rules.diff import Diff, Policy
+from evaluation.comparison.rules.pairing import suite
+from evaluation.comparison.rules.review import review
 from evaluation.scorecards.tally import Tally
 
 DROPS = (0.03, 0.05)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean, median
 
-from evaluation.comparison import pairing
-from evaluation.comparison.diff import Flag
-from evaluation.comparison.stratified import RUNS_FOR_A_FLOOR
+from evaluation.comparison.rules import pairing
+from evaluation.comparison.rules.diff import Flag
+from evaluation.comparison.rules.stratified import RUNS_FOR_A_FLOOR
 from evaluation.scorecards.tally import Tally
 
 WEEK = 7
@@ -32,6 +32,8 @@ class PastRun:
     pass_rate: float
     complete: bool = True
     flag: Flag | None = None
+    original: str = ""
+    """The run whose answers these are, if this one only scored them again."""
     accepted: bool = False
     """Someone took this run's level as the new normal, so earlier runs no longer count."""
 
@@ -48,6 +50,7 @@ def comparable(history: Sequence[PastRun], candidate: Tally, load: Load, traces:
     """The runs that share cases with the candidate, unless others share over twice as many.
 
     Otherwise a quick try of a new version on five cases would become the baseline of its first full run.
+    Answers that were scored more than once count once.
     """
     shared: dict[str, int] = {}
     for run in history:
@@ -57,7 +60,11 @@ def comparable(history: Sequence[PastRun], candidate: Tally, load: Load, traces:
                 pairing.scored_alike(tally, candidate) if traces else pairing.overlap(tally, candidate).shared
             )
     most = max((shared[run.suite] for run in history if run.healthy), default=0)
-    return [run for run in history if 2 * shared[run.suite] >= max(1, most)]
+    distinct: dict[str, PastRun] = {}
+    for run in history:
+        if 2 * shared[run.suite] >= max(1, most):
+            distinct.setdefault(run.original or run.id, run)
+    return list(distinct.values())
 
 
 def rolling(history: Sequence[PastRun], harness: str) -> list[PastRun]:

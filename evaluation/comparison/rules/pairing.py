@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from evaluation.comparison.diff import Overlap
+from evaluation.comparison.rules.diff import Overlap
 from evaluation.scorecards.tally import Marks, Tally
 from everdict.specs import digest
 

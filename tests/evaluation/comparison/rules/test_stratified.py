@@ -5,9 +5,9 @@ from statistics import fmean, pvariance, variance
 import pytest
 from hypothesis import assume, given, settings, strategies
 
-from evaluation.comparison import power
-from evaluation.comparison.counts import Counts, overall
-from evaluation.comparison.stratified import estimate
+from evaluation.comparison.rules import power
+from evaluation.comparison.rules.counts import Counts, overall
+from evaluation.comparison.rules.stratified import estimate
 from evaluation.scorecards.statistics import Z_95
 from tests.evaluation.tallies import failing, tally
 

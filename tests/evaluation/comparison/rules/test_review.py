@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.false_alarms import Scenario, simulate
-from evaluation.comparison.baseline import PastRun, wobble
-from evaluation.comparison.counts import nearly_complete
-from evaluation.comparison.diff import Policy
-from evaluation.comparison.pairing import suite
-from evaluation.comparison.review import review
+from evaluation.comparison.rules.baseline import PastRun, wobble
+from evaluation.comparison.rules.counts import nearly_complete
+from evaluation.comparison.rules.diff import Policy
+from evaluation.comparison.rules.pairing import suite
+from evaluation.comparison.rules.review import review
 from evaluation.scorecards.statistics import summarize
 from tests.evaluation.tallies import failing, tally
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evaluation.comparison.counts import Counts, pooled
+from evaluation.comparison.rules.counts import Counts, pooled
 from evaluation.scorecards.statistics import Z_95, effective_size, histogram, mean_rate
 
 RUNS_FOR_A_FLOOR = 3

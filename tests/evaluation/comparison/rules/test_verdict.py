@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings, strategies
 from msgspec.structs import replace
 
-from evaluation.comparison.breakdown import MAX_TAGS
-from evaluation.comparison.diff import Overlap, Policy
-from evaluation.comparison.verdict import compare
+from evaluation.comparison.rules.breakdown import MAX_TAGS
+from evaluation.comparison.rules.diff import Overlap, Policy
+from evaluation.comparison.rules.verdict import compare
 from tests.evaluation.tallies import failing, suites, tally
 
 
@@ -61,7 +61,7 @@ def test_a_grown_and_reordered_dataset_compares_on_its_shared_cases():
 
     assert grown.cases == Overlap(shared=99, added=50, removed=10, edited=1)
     assert (grown.verdict, grown.delta, grown.broke) == ("no_change", 0, [])
-    assert grown.by_scorer["exact"].baseline_rate == 1
+    assert grown.by_grader["exact"].baseline_rate == 1
     assert "99 shared cases" in grown.reason
 
 
@@ -81,7 +81,7 @@ def test_each_tag_and_scorer_shows_its_own_movement():
 
     moved = diff(failing(0), failing(25, tags=tags))
     assert {tag: shift.delta for tag, shift in moved.by_tag.items()} == {"refunds": -0.5, "search": 0}
-    assert moved.by_scorer["exact"].delta == moved.delta
+    assert moved.by_grader["exact"].delta == moved.delta
 
 
 def test_only_the_largest_tags_are_compared():

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from evaluation.comparison.counts import Counts, at_best, at_worst, nearly_complete, overall, pooled
-from evaluation.comparison.stratified import Estimate, estimate
+from evaluation.comparison.rules.counts import Counts, at_best, at_worst, nearly_complete, overall, pooled
+from evaluation.comparison.rules.stratified import Estimate, estimate
 from evaluation.scorecards.tally import Tally
 
 HOPELESS_AFTER = 6

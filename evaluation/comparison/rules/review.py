@@ -5,8 +5,8 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from evaluation.comparison import pairing, power, wording
-from evaluation.comparison.baseline import (
+from evaluation.comparison.rules import pairing, power, wording
+from evaluation.comparison.rules.baseline import (
     Load,
     PastRun,
     comparable,
@@ -15,10 +15,10 @@ from evaluation.comparison.baseline import (
     then_and_now,
     wobble,
 )
-from evaluation.comparison.counts import at_best, nearly_complete, overall
-from evaluation.comparison.diff import Diff, Flag, Policy
-from evaluation.comparison.stratified import Estimate, estimate
-from evaluation.comparison.verdict import Stage, compare, hold_to_minimum, regressed
+from evaluation.comparison.rules.counts import at_best, nearly_complete, overall
+from evaluation.comparison.rules.diff import Diff, Flag, Policy
+from evaluation.comparison.rules.stratified import Estimate, estimate
+from evaluation.comparison.rules.verdict import Stage, compare, hold_to_minimum, regressed
 from evaluation.scorecards.tally import Tally
 
 Z_SLIDE = 4.0

@@ -67,7 +67,8 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     test: Literal["paired", "unpaired"] | None = None
     cases: Overlap | None = None
     needed: Needed | None = None
-    by_scorer: dict[str, Shift] = {}
+    by_grader: dict[str, Shift] = {}
+    by_judge: dict[str, Shift] = {}
     by_tag: dict[str, Shift] = {}
     slide: Shift | None = None
     """The latest runs against the best earlier week, if they are clearly below it."""

@@ -4,8 +4,8 @@ import math
 from bisect import bisect_left
 from dataclasses import replace
 
-from evaluation.comparison.diff import Needed, Shift
-from evaluation.comparison.stratified import Estimate
+from evaluation.comparison.rules.diff import Needed, Shift
+from evaluation.comparison.rules.stratified import Estimate
 from evaluation.scorecards.statistics import Z_95
 
 Z_POWER = 0.8416212335729143

@@ -3,11 +3,12 @@
 import heapq
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from evaluation.comparison.counts import Counts, of_scorer, of_tag, overall, pooled
-from evaluation.comparison.diff import Shift
-from evaluation.comparison.power import shift
-from evaluation.comparison.stratified import estimate
+from evaluation.comparison.rules.counts import Counts, of_scorer, of_tag, overall, pooled
+from evaluation.comparison.rules.diff import Shift
+from evaluation.comparison.rules.power import shift
+from evaluation.comparison.rules.stratified import estimate
 from evaluation.scorecards.tally import Tally
+from evaluation.scoring.lineup import JUDGE_PREFIX
 
 MAX_TAGS = 200
 MAX_SCORERS = 50
@@ -41,9 +42,14 @@ def collapsed(baseline: Sequence[Tally], candidate: Tally, critical: Collection[
     ]
 
 
-def by_scorer(baseline: Sequence[Tally], candidate: Tally, paired: bool) -> dict[str, Shift]:
+def by_scorer(
+    baseline: Sequence[Tally], candidate: Tally, paired: bool
+) -> tuple[dict[str, Shift], dict[str, Shift]]:
+    """The graders' shifts, and the judges'."""
     sizes = {name: len(marks.passed) + len(marks.failed) for name, marks in candidate.scorers.items()}
-    return _shifts(_largest(sizes, MAX_SCORERS), of_scorer, baseline, candidate, paired)
+    shifts = _shifts(_largest(sizes, MAX_SCORERS), of_scorer, baseline, candidate, paired)
+    judges = [name for name in shifts if name.startswith(JUDGE_PREFIX)]
+    return shifts, {name.removeprefix(JUDGE_PREFIX): shifts.pop(name) for name in judges}
 
 
 def by_tag(baseline: Sequence[Tally], candidate: Tally, paired: bool) -> dict[str, Shift]:

@@ -1,6 +1,6 @@
 """The sentences in which a diff gives its reason."""
 
-from evaluation.comparison.diff import Needed, Overlap, Shift
+from evaluation.comparison.rules.diff import Needed, Overlap, Shift
 from evaluation.scorecards.tally import Tally
 
 RESCORE = "Run `everdict rescore` on the earlier scorecard to score its stored outputs the new way."

@@ -5,11 +5,11 @@ from typing import Literal
 
 from msgspec.structs import asdict, replace
 
-from evaluation.comparison import breakdown, pairing, power, wording
-from evaluation.comparison.counts import Counts, at_best, overall
-from evaluation.comparison.diff import Diff, Policy, Rule, Verdict
-from evaluation.comparison.evidence import Evidence, weigh
-from evaluation.comparison.stratified import Estimate
+from evaluation.comparison.rules import breakdown, pairing, power, wording
+from evaluation.comparison.rules.counts import Counts, at_best, overall
+from evaluation.comparison.rules.diff import Diff, Policy, Rule, Verdict
+from evaluation.comparison.rules.evidence import Evidence, weigh
+from evaluation.comparison.rules.stratified import Estimate
 from evaluation.scorecards.statistics import Z_95, histogram, mean_rate
 from evaluation.scorecards.tally import Tally
 
@@ -41,6 +41,7 @@ def compare(
     else:
         diff = Diff(verdict="not_comparable", reason=wording.incomparable(cases, policy.traces))
     was = runs[0] if paired and previous is None else pairing.align(previous or baseline[0], candidate)
+    graders, judges = breakdown.by_scorer(runs, candidate, paired)
     diff = replace(
         diff,
         reason=wording.sentences(diff.reason, wording.partly_shared(cases) if evidence and paired else ""),
@@ -50,7 +51,8 @@ def compare(
         fixed=breakdown.flipped(candidate, was),
         flaky=breakdown.flaky(candidate),
         collapsed=breakdown.collapsed(runs, candidate, policy.critical) if paired else [],
-        by_scorer=breakdown.by_scorer(runs, candidate, paired),
+        by_grader=graders,
+        by_judge=judges,
         by_tag=breakdown.by_tag(runs, candidate, paired),
     )
     if diff.collapsed:

@@ -1,0 +1,1 @@
+"""The statistics of a verdict, as pure functions of tallies."""
