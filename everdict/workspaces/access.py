@@ -1,11 +1,15 @@
 """Who is acting, in which workspace, and what they may do."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from everdict.errors import Forbidden, NotFound, suggestion, within
 from everdict.specs import Id, parse
+from everdict.workspaces.models import Membership, Workspace
 from everdict.workspaces.models import Role as Role
-from everdict.workspaces.models import Workspace
+
+if TYPE_CHECKING:
+    from django.contrib.auth.models import User
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,16 @@ def find_workspace(name: str) -> Workspace:
         return workspace
     known = Workspace.objects.values_list("name", flat=True)
     raise NotFound(f'there is no workspace "{name}". {suggestion(name, known)}')
+
+
+def actor_for(user: "User", name: str = "") -> Actor:
+    """A signed-in user in the named workspace, or else in their first. A superuser is the operator."""
+    if user.is_superuser:
+        return Actor(find_workspace(name) if name else open_workspace("default"), Role.OPERATOR)
+    memberships = Membership.objects.filter(user=user).select_related("workspace").order_by("pk")
+    if membership := (memberships.filter(workspace__name=name) if name else memberships).first():
+        return Actor(membership.workspace, Role(membership.role))
+    raise Forbidden("you are not a member of this workspace. Ask one of its admins.")
 
 
 def lock(workspace: Workspace) -> None:

@@ -5,9 +5,10 @@ import hashlib
 from typing import TYPE_CHECKING, Annotated
 
 from django.conf import settings
+from django.db.models import QuerySet
 from msgspec import Meta
 
-from everdict.errors import Halt, Invalid
+from everdict.errors import Halt, Invalid, NotFound
 from everdict.specs import EntrySpec
 from everdict.workspaces.access import Actor, Role
 from everdict.workspaces.models import Secret, Workspace
@@ -16,8 +17,22 @@ if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
 
+Value = Annotated[str, Meta(min_length=1, max_length=65536)]
+
+
 class SecretSpec(EntrySpec):
-    value: Annotated[str, Meta(min_length=1, max_length=65536)]
+    value: Value
+
+
+def of(actor: Actor) -> QuerySet[Secret]:
+    actor.require(Role.ADMIN, "manage secrets")
+    return Secret.objects.filter(workspace=actor.workspace).order_by("name")
+
+
+def find(actor: Actor, name: str) -> Secret:
+    if secret := of(actor).filter(name=name).first():
+        return secret
+    raise NotFound(_missing(name))
 
 
 def store(actor: Actor, spec: SecretSpec) -> tuple[Secret, bool]:

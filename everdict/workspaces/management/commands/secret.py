@@ -4,10 +4,8 @@ from getpass import getpass
 from typing import Any
 
 from everdict import command
-from everdict.errors import NotFound
 from everdict.specs import parse
 from everdict.workspaces import vault
-from everdict.workspaces.models import Secret
 
 
 class Command(command.Command):
@@ -23,13 +21,12 @@ class Command(command.Command):
 
     def run(self, **options: Any) -> None:
         actor = self.operator()
-        secrets = Secret.objects.filter(workspace=actor.workspace).order_by("name")
         if options["action"] == "set":
             value = getpass("Value: ") if sys.stdin.isatty() else sys.stdin.read().rstrip("\r\n")
             vault.store(actor, parse(vault.SecretSpec, {"id": options["name"], "value": value}))
         elif options["action"] == "delete":
-            if not secrets.filter(name=options["name"]).delete()[0]:
-                raise NotFound(f'there is no secret "{options["name"]}".')
+            vault.find(actor, options["name"]).delete()
         else:
+            secrets = vault.of(actor)
             rows = [{"id": secret.name, "updated_at": secret.updated_at} for secret in secrets]
             self.show({"results": rows}, [secret.name for secret in secrets])
