@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from glob import glob
 from pathlib import Path
 from typing import Any, ClassVar, Self
+from zlib import crc32
 
 import msgspec
 
@@ -55,7 +56,7 @@ class _CamelSpan(WireSpan, rename="camel"):
 class _Entry:
     start: float
     services: tuple[str, ...] = ()
-    places: "array[int]" = field(default_factory=lambda: array("q"))  # File, offset and length, in turn.
+    places: "array[int]" = field(default_factory=lambda: array("q"))  # File, offset, length, checksum, …
 
 
 class _Index:
@@ -72,22 +73,23 @@ class _Index:
                     entry = self.entries.setdefault(place.trace_id, _Entry(place.start))
                     entry.start = min(entry.start, place.start)
                     entry.services += () if place.service in entry.services else (place.service,)
-                    entry.places.extend((number, place.offset, place.length))
+                    entry.places.extend((number, place.offset, place.length, place.checksum))
         self.order = sorted((entry.start, trace_id) for trace_id, entry in self.entries.items())
 
     def traces(self, batch: Sequence[Listed], tag: str) -> list[Trace]:
         entries = {it.id: self.entries[it.id] for it in batch if it.id in self.entries}
-        if sum(sum(entry.places[2::3]) for entry in entries.values()) > MAX_BATCH_BYTES:
+        if sum(sum(entry.places[2::4]) for entry in entries.values()) > MAX_BATCH_BYTES:
             raise TooLarge(f"it has more than {MAX_BATCH_BYTES:,} bytes.")
-        return [assemble(key, self._spans(key, entry.places), tag) for key, entry in entries.items()]
+        return [assemble(key, self._spans(entry.places), tag) for key, entry in entries.items()]
 
-    def _spans(self, trace_id: str, places: Sequence[int]) -> list[Span]:
+    def _spans(self, places: Sequence[int]) -> list[Span]:
         spans = []
-        for number, offset, length in zip(places[::3], places[1::3], places[2::3], strict=True):
+        for start in range(0, len(places), 4):
+            number, offset, length, checksum = places[start : start + 4]
             with self.files[number].open("rb") as file:
                 file.seek(offset)
                 text = file.read(length)
-            if len(text) < length or not text.startswith(b"{") or trace_id.encode() not in text:
+            if crc32(text) != checksum:
                 raise _Moved(f"{self.files[number]} was replaced while it was being read.")
             span = msgspec.json.decode(text, type=_CamelSpan)
             spans.append(span.read(mapping(span.attributes)))

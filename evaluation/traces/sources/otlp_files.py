@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
+from zlib import crc32
 
 import msgspec
 from msgspec import Raw, Struct
@@ -22,6 +23,7 @@ class Place(Struct, frozen=True, gc=False):
     service: str
     offset: int
     length: int
+    checksum: int
 
 
 class _Head(Struct, rename="camel"):
@@ -54,12 +56,12 @@ _export, _head = msgspec.json.Decoder(_Export), msgspec.json.Decoder(_Head, stri
 def scan(path: Path) -> Iterator[Place]:
     """A file is one export request, or one on each line as the collector writes them."""
     with path.open("rb") as file:
-        for line, offset, document in _documents(file):
+        for count, (line, offset, document) in enumerate(_documents(file)):
             try:
                 yield from _places(document, offset)
             except (ValueError, RecursionError) as error:
                 # The collector may be halfway through its last line.
-                if line == 1 or document.endswith(b"\n"):
+                if not count or document.endswith(b"\n"):
                     cause = str(error).replace("`", "")
                     raise Halt(
                         f"{path}: line {line}: is not OTLP JSON ({cause}). Mend or remove it."
@@ -94,5 +96,6 @@ def _places(document: bytes, offset: int) -> Iterator[Place]:
             head, position = _head.decode(span), document.index(span, position)
             if not 0 <= head.start_time_unix_nano < 2**64:
                 raise ValueError("startTimeUnixNano is out of range")
-            yield Place(head.trace_id, head.start_time_unix_nano / 1e9, service, offset + position, len(span))
+            start = head.start_time_unix_nano / 1e9
+            yield Place(head.trace_id, start, service, offset + position, len(span), crc32(span))
             position += len(span)
