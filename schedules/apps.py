@@ -5,7 +5,11 @@ class SchedulesConfig(AppConfig):
     name = "schedules"
 
     def ready(self) -> None:
-        from everdict.workspaces import sections
+        from everdict.workspaces import entries, sections
+        from schedules import autopause, editing
+        from schedules.engine.endings import run_ended
         from schedules.section import SCHEDULES
 
         sections.register(SCHEDULES)
+        entries.entry_deleted.connect(editing.protect_references)
+        run_ended.connect(autopause.count_ending)

@@ -1,36 +1,57 @@
-"""Which workers are alive."""
+"""Which workers and clocks are alive."""
 
-import logging
-import threading
-from collections.abc import Callable
-from datetime import timedelta
+import os
+import socket
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 
-from django.db import Error as DatabaseError
-from django.db import connection
+from django.db.models import Max
 from django.db.models.functions import Now
 
+from schedules.engine import liveness
 from schedules.models import Presence
 
-log = logging.getLogger(__name__)
-
 SILENCE = timedelta(seconds=15)
+REPORT_SECONDS = 4.0
+EVERY_LANE = "*"
+
+Part = Presence.Part
+
+
+def report(part: Part, name: str, lanes: Sequence[str] = ()) -> None:
+    me = liveness.identity()
+    columns = {"part": part, "lanes": lanes, "host": me.host, "process": me.process, "seen_at": Now()}
+    if not Presence.objects.filter(name=name).update(**columns):
+        Presence.objects.filter(part=part, seen_at__lt=Now() - SILENCE).delete()
+        Presence.objects.create(name=name, **columns)
+
+
+def own_name(part: Part) -> str:
+    return f"{part}-{os.getpid()}@{socket.gethostname()}"
+
+
+def leave(name: str) -> None:
+    Presence.objects.filter(name=name).delete()
+
+
+def live(part: Part) -> list[Presence]:
+    recent = Presence.objects.filter(part=part, seen_at__gt=Now() - SILENCE).order_by("name")
+    return [row for row in recent if not liveness.is_dead(row.host, row.process)]
+
+
+def serves(worker: Presence, lane: str) -> bool:
+    return lane in worker.lanes or EVERY_LANE in worker.lanes
 
 
 def live_workers(lane: str) -> list[str]:
-    workers = Presence.objects.filter(part=Presence.Part.WORKER, seen_at__gt=Now() - SILENCE)
-    return [worker.name for worker in workers if lane in worker.lanes]
+    return [worker.name for worker in live(Part.WORKER) if serves(worker, lane)]
 
 
-def report(name: str, lanes: Callable[[], list[str]], over: threading.Event) -> None:
-    """Keep a worker listed until `over` is set."""
-    while not over.is_set():
-        try:
-            columns = {"part": Presence.Part.WORKER, "lanes": lanes(), "seen_at": Now()}
-            Presence.objects.update_or_create(name=name, defaults=columns)
-            if over.wait(SILENCE.total_seconds() / 3):
-                Presence.objects.filter(name=name).delete()
-        except DatabaseError as error:
-            log.warning("The worker could not report in: %s", error)
-            connection.close()
-            over.wait(1)
-    connection.close()
+def clock_alive() -> bool:
+    """In embedded mode, this says whether any `serve` is running on this home."""
+    return bool(live(Part.CLOCK))
+
+
+def last_tick() -> datetime | None:
+    latest: datetime | None = Presence.objects.filter(part=Part.CLOCK).aggregate(at=Max("seen_at"))["at"]
+    return latest

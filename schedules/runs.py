@@ -1,6 +1,6 @@
 """Starting, stopping and continuing runs."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -34,6 +34,10 @@ def occurrence(schedule: Schedule, trigger: Trigger, scheduled_for: datetime, **
     copied = {
         name: getattr(schedule, name) for name in ("workspace_id", "kind", "payload", "lane", "max_usd")
     }
+    if schedule.overlap == Schedule.Overlap.QUEUE_ONE:
+        copied["serial"] = f"schedule:{schedule.pk}"
+    if schedule.deadline:
+        copied["deadline_at"] = timezone.now() + timedelta(seconds=schedule.deadline)
     return Run(schedule=schedule, trigger=trigger, scheduled_for=scheduled_for, **copied | columns)
 
 
@@ -89,6 +93,7 @@ def retry(actor: Actor, run: Run, *, attended: bool = False) -> Run:
         run.max_usd = None if limit is None else run.usd + limit
         run.status, run.reason, run.healthy, run.stalls = Status.QUEUED, "", False, 0
         run.attended, run.finished_at, run.deadline_at = attended, None, None
+        run.queued_at = timezone.now()
         run.save()
         if not attended:
             hints.send([run])

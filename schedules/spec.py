@@ -8,8 +8,10 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from everdict.errors import Invalid
-from everdict.specs import Id, Spec, Usd
+from everdict.specs import Id, Seconds, Spec, Usd
 from schedules.targets import TARGETS, Target
+
+Count = Annotated[int, Meta(ge=1, le=1_000_000_000)]
 
 
 class ScheduleSpec(Spec):
@@ -25,6 +27,12 @@ class ScheduleSpec(Spec):
     catch_up: Annotated[float, Meta(ge=0, le=366 * 86400)] = 43200
     lane: Id = "default"
     max_usd: Usd | None = None
+    jitter: Annotated[float, Meta(ge=0, le=86400)] = 0
+    start: datetime | None = None
+    end: datetime | None = None
+    max_runs: Count | None = None
+    deadline: Seconds | None = None
+    pause_after: Count | None = 5
 
     def work(self) -> tuple[Target[Any], Any]:
         """The schedule's one target, and its payload."""

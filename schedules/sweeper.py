@@ -1,22 +1,33 @@
-"""Finds the runs that nobody is working on, and tells the workers again."""
+"""Frees the runs of dead workers, and sees that the broker holds hints for whatever waits."""
 
-from datetime import timedelta
-
+from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
-from django.db.models.functions import Now
+from django.db.models import Count
 
-from schedules.engine import hints, leases
-from schedules.models import Lease, Run
+from schedules.engine import leases
+from schedules.models import ACTIVE, Lease, Run
 
-REPEAT_AFTER = timedelta(seconds=5)
+# A worker takes waiting runs from the database, so a few hints set off any backlog.
+MOST_HINTS = 32
 
 
 def sweep() -> None:
+    if not Run.objects.filter(status__in=ACTIVE, held=False).exists() and not Lease.objects.exists():
+        return
     for run_id in {lease.run_id for lease in leases.survey(Lease.objects.all())[1]}:
         with transaction.atomic():
             leases.reap(leases.lock(run_id))
-    due = leases.unclaimed().filter(Q(hinted_at=None) | Q(hinted_at__lt=Now() - REPEAT_AFTER))
-    if runs := list(due.only("lane").order_by("created_at")[:2000]):
-        Run.objects.filter(pk__in=[run.pk for run in runs]).update(hinted_at=Now())
-        hints.send(runs)
+    if waiting := dict(leases.unclaimed().values_list("lane").annotate(Count("pk"))):
+        _top_up(waiting if settings.CLUSTER else {"default": sum(waiting.values())})
+
+
+def _top_up(waiting: dict[str, int]) -> None:
+    """Counting what the broker holds needs no memory of what was sent, so a flush is mended at once."""
+    from everdict.celery import app
+
+    with app.producer_or_acquire() as producer, producer.connection._reraise_as_library_errors():
+        producer.connection.ensure_connection(max_retries=0)
+        for lane, runs in waiting.items():
+            held = app.amqp.queues[lane](producer.channel).queue_declare().message_count
+            for _ in range(min(runs, MOST_HINTS) - held):
+                app.send_task("schedules.work", queue=lane, producer=producer)

@@ -90,6 +90,15 @@ class Target(Generic[P]):
     def estimate(self, workspace: Workspace, payload: P) -> Estimate:
         return Estimate()
 
+    def shape(self, runs: Sequence[Run]) -> None:
+        """Adjust due runs before they are stored: set `serial` or `held`, or call `pass_over`.
+
+        The clock holds their schedules' row locks, so take no other lock here.
+        """
+
+    def fired(self, runs: Sequence[Run]) -> None:
+        """The runs that `shape` let through have been stored, in the same transaction."""
+
     def pin(self, workspace: Workspace, payload: P) -> dict[str, Any]:
         """What a run would use now, as JSON. A run whose pins differ from these is out of date."""
         return {}

@@ -11,6 +11,8 @@ class Presence(models.Model):
     name = models.CharField(max_length=300, primary_key=True)
     part = models.CharField(max_length=10, choices=Part)
     lanes = models.JSONField(default=list)
+    host = models.CharField(max_length=400)
+    process = models.BigIntegerField()
     seen_at = models.DateTimeField()
 
     def __str__(self) -> str:

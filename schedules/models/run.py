@@ -1,6 +1,7 @@
 import uuid
 
 from django.db import models
+from django.utils import timezone
 
 from everdict.workspaces.models import Owned
 from schedules.models.schedule import Schedule
@@ -72,6 +73,7 @@ class Run(Owned, Counters):
     healthy = models.BooleanField(default=False, help_text="It ended well enough to count as a success.")
     stalls = models.PositiveIntegerField(default=0, help_text="Attempts in a row that died without progress.")
     hinted_at = models.DateTimeField(null=True)
+    queued_at = models.DateTimeField(default=timezone.now, help_text="When it last joined the line.")
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
 
@@ -100,6 +102,10 @@ class Run(Owned, Counters):
     @property
     def active(self) -> bool:
         return self.status in ACTIVE
+
+    def pass_over(self, status: Status, reason: str) -> None:
+        """Make an unsaved run the record of an occurrence that was skipped or missed."""
+        self.status, self.reason, self.finished_at = status, reason, timezone.now()
 
 
 class Lease(Counters):

@@ -1,3 +1,6 @@
+from datetime import datetime, timedelta
+from zlib import crc32
+
 from django.db import models
 from django.utils import timezone
 
@@ -32,12 +35,22 @@ class Schedule(Owned):
     timezone = models.CharField(max_length=64, default="UTC")
     overlap = models.CharField(max_length=10, choices=Overlap, default=Overlap.SKIP)
     catch_up = models.FloatField(default=43200)
+    jitter = models.FloatField(default=0)
+    start = models.DateTimeField(null=True, blank=True)
+    end = models.DateTimeField(null=True, blank=True)
+    max_runs = models.PositiveIntegerField(null=True, blank=True)
+    deadline = models.FloatField(null=True, blank=True)
+    pause_after = models.PositiveIntegerField(null=True, blank=True)
 
     enabled = models.BooleanField(default=True)
+    pause_reason = models.TextField(blank=True, help_text="Set when it was paused outside its definition.")
     armed = models.BooleanField(
         default=True, help_text="False until a schedule that was only tried is applied."
     )
     next_fire_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    last_due_at = models.DateTimeField(null=True, blank=True, help_text="The latest occurrence dealt with.")
+    runs_fired = models.PositiveIntegerField(default=0)
+    failures = models.PositiveIntegerField(default=0, help_text="Scheduled runs in a row that ended badly.")
     deleted_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
@@ -60,3 +73,32 @@ class Schedule(Owned):
         return Recurrence(
             cron=self.cron, rrule=self.rrule, at=self.at, timezone=self.timezone, anchor=self.anchor
         )
+
+    @property
+    def delay(self) -> timedelta:
+        """Its own fixed part of `jitter`, so that its fires stay evenly spaced."""
+        share = crc32(f"{self.workspace_id}/{self.key}".encode()) / 2**32
+        return timedelta(seconds=int(self.jitter * share))
+
+    @property
+    def state(self) -> str:
+        if self.deleted_at:
+            return "deleted"
+        if not self.armed:
+            return "unarmed"
+        if not self.enabled:
+            return "paused"
+        if self.next_fire_at:
+            return "active"
+        return "finished" if self.cron or self.rrule or self.at else "by_hand"
+
+    def fire_after(self, moment: datetime) -> datetime | None:
+        """When the first occurrence after `moment` fires, if the schedule's state and limits allow one."""
+        if self.deleted_at or not (self.armed and self.enabled):
+            return None
+        if self.max_runs is not None and self.runs_fired >= self.max_runs:
+            return None
+        eve = self.start and self.start - timedelta(microseconds=1)
+        # A process whose clock is behind must not bring back an occurrence that has fired.
+        due = self.recurrence.after(max(filter(None, (moment, eve, self.last_due_at))))
+        return due + self.delay if due and due <= (self.end or due) else None

@@ -9,7 +9,7 @@ from typing import Protocol
 from zoneinfo import ZoneInfo
 
 from everdict.errors import Invalid
-from schedules.recurrence.zones import Times, instant_of, instants_on
+from schedules.recurrence.zones import Times, in_utc, instants_on
 
 FIRST_YEAR, LAST_YEAR = 1900, 2999
 # The rarest real patterns, such as a fifth Monday in February, can rest for 40 years.
@@ -95,7 +95,7 @@ class Once:
 
     @property
     def instant(self) -> float:
-        return self.at.timestamp() if self.at.tzinfo else instant_of(self.at.replace(tzinfo=self.zone))
+        return in_utc(self.at, self.zone.key).timestamp()
 
     def after(self, moment: float) -> float | None:
         return self.instant if self.instant > moment else None

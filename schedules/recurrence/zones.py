@@ -1,6 +1,6 @@
 """IANA zones, and what becomes of a wall-clock time on the days when the clocks change."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from difflib import get_close_matches
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -34,6 +34,13 @@ def instants_on(day: date, times: Times, zone: ZoneInfo, *, periodic: bool) -> t
     if end - start == DAY - 1:
         return start, times
     return start, _across_a_change(day, times, zone, periodic)
+
+
+def in_utc(moment: datetime, zone: str) -> datetime:
+    """A time that a user wrote. Without an offset, it is read in `zone`."""
+    if moment.tzinfo:
+        return moment.astimezone(UTC)
+    return datetime.fromtimestamp(instant_of(moment.replace(tzinfo=zone_named(zone))), UTC)
 
 
 def instant_of(wall: datetime) -> float:
