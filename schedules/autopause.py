@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from everdict.alerts.outbox import Kind, emit
 from schedules import periodic
 from schedules.models import Run, Schedule, Status, Trigger
 
@@ -29,3 +30,5 @@ def pause(schedule_id: int, reason: str) -> None:
     row.update(enabled=False, next_fire_at=None, pause_reason=reason)
     schedule = row.only("workspace", "key", "name").get()
     periodic.disable([schedule])
+    message = f'The schedule "{schedule}" no longer fires.\n{reason}\nOnce it is mended, resume it.'
+    emit(schedule.workspace, Kind.AUTO_PAUSED, message, {"schedule": schedule.key, "reason": reason})

@@ -31,12 +31,12 @@ def own_name(part: Part) -> str:
 
 
 def leave(name: str) -> None:
-    Presence.objects.filter(name=name).delete()
+    Presence.objects.filter(name=name).update(process=None)
 
 
 def live(part: Part) -> list[Presence]:
     recent = Presence.objects.filter(part=part, seen_at__gt=Now() - SILENCE).order_by("name")
-    return [row for row in recent if not liveness.is_dead(row.host, row.process)]
+    return [row for row in recent if row.process and not liveness.is_dead(row.host, row.process)]
 
 
 def serves(worker: Presence, lane: str) -> bool:

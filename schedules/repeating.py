@@ -26,16 +26,27 @@ def surviving(what: str) -> Iterator[None]:
         log.exception("%s failed.", what)
 
 
-def repeat(name: str, step: Callable[[], object], every: float, over: threading.Event) -> threading.Thread:
-    """Start a thread that calls `step`, with a pause after each call, until `over` is set."""
+class Repeater(threading.Thread):
+    """Calls `step` from now until it is stopped, with a pause of `every` seconds after each call."""
 
-    def loop() -> None:
-        while not over.is_set():
-            with surviving(name):
-                step()
-            over.wait(every)
+    def __init__(self, name: str, step: Callable[[], object], every: float) -> None:
+        super().__init__(name=name, daemon=True)
+        self._step, self._every = step, every
+        self._wake = threading.Event()
+        self._over = False
+        self.start()
+
+    def run(self) -> None:
+        while not self._over:
+            with surviving(self.name):
+                self._step()
+            if self._wake.wait(self._every):
+                self._wake.clear()
         connection.close()
 
-    thread = threading.Thread(target=loop, name=name, daemon=True)
-    thread.start()
-    return thread
+    def hurry(self) -> None:
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._over = True
+        self.hurry()

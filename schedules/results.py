@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from django.db.models import prefetch_related_objects
@@ -63,6 +64,10 @@ def summarize(run: Run) -> list[str]:
         took = f" in {duration((run.finished_at - run.started_at).total_seconds())}"
     head = f"{run.schedule or run.kind}: {run.status}{took}. {run.reason}".strip()
     return [head, *TARGETS[run.kind].summarize(run), f"Run {run.pk}"]
+
+
+def when(moment: datetime | None) -> str:
+    return moment.isoformat(timespec="seconds") if moment else ""
 
 
 def duration(seconds: float) -> str:

@@ -36,11 +36,14 @@ class Schedules(Section[ScheduleSpec, Schedule]):
     def rows(self, workspace: Workspace) -> QuerySet[Schedule]:
         return Schedule.objects.filter(workspace=workspace, deleted_at=None, owner="")
 
-    def get(self, workspace: Workspace, key: str) -> Schedule:
-        """By id or by name."""
-        matches = self.rows(workspace).filter(Q(key=key) | Q(name=key))
-        if found := sorted(matches, key=lambda schedule: schedule.key != key):
-            return found[0]
+    def get(self, workspace: Workspace, key: str, *, deleted: bool = False) -> Schedule:
+        """By id or by name. With `deleted`, one that is gone will do if no other matches."""
+        matches = Schedule.objects.filter(Q(key=key) | Q(name=key), workspace=workspace, owner="").order_by(
+            "-pk"
+        )
+        found = [row for row in matches if deleted or not row.deleted_at]
+        if found:
+            return min(found, key=lambda row: (bool(row.deleted_at), row.key != key))
         known = self.rows(workspace).values_list("name", flat=True)
         raise NotFound(f'there is no schedule "{key}". {suggestion(key, known)}')
 

@@ -131,6 +131,10 @@ class Target(Generic[P]):
         """The result in a few lines, for the terminal."""
         return []
 
+    def follow_up(self, run: Run) -> Run | None:
+        """The run that this one started to settle its result, for a command to wait for."""
+        return None
+
     def regressed(self, run: Run) -> bool:
         return False
 

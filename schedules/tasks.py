@@ -1,8 +1,8 @@
 """The Celery side of the engine."""
 
 import sys
-import threading
 import time
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -16,14 +16,13 @@ from schedules.clock import firing
 from schedules.engine import attempts, hints, shutdown
 from schedules.line import Line
 from schedules.models import Run, Schedule
-from schedules.repeating import repeat, surviving
+from schedules.repeating import Repeater, surviving
 
 # After this long a thread goes back to the broker, where other tasks may be waiting.
 STINT_SECONDS = 1.0
 
 _line = Line([presence.EVERY_LANE])
-_over = threading.Event()
-_reporters: dict[str, threading.Thread] = {}
+_reporters: dict[str, Repeater] = {}
 
 
 @shared_task(name="schedules.work")
@@ -68,17 +67,10 @@ def _require_broker(**_: Any) -> None:
 
 
 @signals.worker_init.connect
-def _choose_lanes(sender: Any, **_: Any) -> None:
-    global _line
-    _line = Line(sorted(sender.app.amqp.queues.consume_from) if settings.CLUSTER else [presence.EVERY_LANE])
-
-
-@signals.worker_ready.connect
-def _report_in(sender: Any, **_: Any) -> None:
-    def report() -> None:
-        presence.report(presence.Part.WORKER, sender.hostname, _line.lanes)
-
-    _reporters[sender.hostname] = repeat("The worker's report", report, presence.REPORT_SECONDS, _over)
+def _join(sender: Any, **_: Any) -> None:
+    _line.lanes = sorted(sender.app.amqp.queues.consume_from) if settings.CLUSTER else [presence.EVERY_LANE]
+    report = partial(presence.report, presence.Part.WORKER, sender.hostname, _line.lanes)
+    _reporters[sender.hostname] = Repeater("The worker's report", report, presence.REPORT_SECONDS)
 
 
 @signals.worker_shutting_down.connect
@@ -88,8 +80,8 @@ def _drain(**_: Any) -> None:
 
 @signals.worker_shutdown.connect
 def _sign_off(**_: Any) -> None:
-    _over.set()
     for name, reporter in _reporters.items():
+        reporter.stop()
         reporter.join()
         with surviving("The worker's report"):
             presence.leave(name)

@@ -1,6 +1,5 @@
 """The django-celery-beat scheduler that is Everdict's clock."""
 
-import threading
 import time
 from typing import Any
 
@@ -13,7 +12,7 @@ from django_celery_beat.schedulers import DatabaseScheduler
 from schedules import duties, periodic, presence, sweeper
 from schedules.clock import firing
 from schedules.models import Schedule
-from schedules.repeating import repeat, surviving
+from schedules.repeating import Repeater, surviving
 
 TICK_SECONDS = 0.5
 SWEEP_SECONDS = 0.5
@@ -24,47 +23,53 @@ class Clock(DatabaseScheduler):  # type: ignore[misc]
     """Finds due schedules with an indexed query. The stock scheduler reloads every row after each edit."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self._over = threading.Event()
+        self._name = presence.own_name(presence.Part.CLOCK)
+        self._repeaters: list[Repeater] = []
         self._report_at = self._stock_at = 0.0
         super().__init__(*args, **kwargs)
 
     def setup_schedule(self) -> None:
-        self.update_from_dict(
-            {task: {"task": task, "schedule": every} for task, every in duties.HOUSEKEEPING.items()}
-        )
+        tasks = duties.HOUSEKEEPING.items()
+        self.update_from_dict({task: {"task": task, "schedule": every} for task, every in tasks})
         # Whatever waits on the broker or on an app has its own thread, and so cannot make a fire late.
-        repeat("The sweeper", sweeper.sweep, SWEEP_SECONDS, self._over)
-        for function, every in duties.FREQUENT.items():
-            repeat(function, import_string(function), every, self._over)
+        self._sweeper = Repeater("The sweeper", sweeper.sweep, SWEEP_SECONDS)
+        self._repeaters = [self._sweeper]
+        self._repeaters += [
+            Repeater(path, import_string(path), every) for path, every in duties.FREQUENT.items()
+        ]
 
     def enabled_models_qs(self) -> QuerySet[PeriodicTask]:
         rows: QuerySet[PeriodicTask] = super().enabled_models_qs().exclude(task=periodic.TASK)
         return rows
 
     def tick(self, *args: Any, **kwargs: Any) -> float:
+        """Gives how long to sleep."""
+        pause = 1.0
         with surviving("The clock"):
-            if time.monotonic() >= self._stock_at:
-                self._stock_at = time.monotonic() + min(super().tick(*args, **kwargs), STOCK_SECONDS)
-        with surviving("The clock"):
-            pause = _fire_or_wait()
+            pause = self._fire_due()
             if time.monotonic() >= self._report_at:
-                presence.report(presence.Part.CLOCK, presence.own_name(presence.Part.CLOCK))
+                presence.report(presence.Part.CLOCK, self._name)
                 self._report_at = time.monotonic() + presence.REPORT_SECONDS
-            return pause
-        return 1.0
+            if time.monotonic() >= self._stock_at:
+                self._stock_at = time.monotonic() + STOCK_SECONDS
+                self._stock_at = time.monotonic() + min(super().tick(*args, **kwargs), STOCK_SECONDS)
+        return pause
 
     def close(self) -> None:
-        self._over.set()
-        super().close()
+        for repeater in self._repeaters:
+            repeater.stop()
+        with surviving("The clock"):
+            presence.leave(self._name)
+            super().close()
 
-
-def _fire_or_wait() -> float:
-    """Goes by the database's time, so that all clocks agree. Gives how long to sleep."""
-    upcoming = Schedule.objects.filter(next_fire_at__isnull=False).order_by("next_fire_at")
-    first, now = upcoming.values_list("next_fire_at", Now()).first() or (None, None)
-    if first is None or now is None:
-        return TICK_SECONDS
-    if first > now:
-        return min((first - now).total_seconds(), TICK_SECONDS)
-    firing.fire_due(now)
-    return 0.05  # What is still due is locked by another clock or by an edit.
+    def _fire_due(self) -> float:
+        """Goes by the database's time, so that all clocks agree."""
+        upcoming = Schedule.objects.filter(next_fire_at__isnull=False).order_by("next_fire_at")
+        first, now = upcoming.values_list("next_fire_at", Now()).first() or (None, None)
+        if first is None or now is None:
+            return TICK_SECONDS
+        if first > now:
+            return min((first - now).total_seconds(), TICK_SECONDS)
+        firing.fire_due(now)
+        self._sweeper.hurry()
+        return 0.05  # What is still due is locked by another clock or by an edit.

@@ -8,12 +8,13 @@ from datetime import datetime
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
+from everdict.alerts.outbox import Kind, emit
 from everdict.errors import Refusal
 from schedules import autopause, periodic
 from schedules.clock import occurrences
 from schedules.engine import leases
 from schedules.engine.writer import CONNECTION_ERRORS
-from schedules.models import ACTIVE, Lease, Run, Schedule
+from schedules.models import ACTIVE, Lease, Run, Schedule, Status
 from schedules.targets import TARGETS, Target
 
 log = logging.getLogger(__name__)
@@ -71,6 +72,8 @@ def _fire(schedules: list[Schedule], now: datetime) -> None:
         schedule.last_due_at = run.scheduled_for
         schedule.next_fire_at = schedule.fire_after(run.scheduled_for)
     _advance(schedules)
+    for schedule, runs in due.items():
+        _report_misses(schedule, runs)
     periodic.count_fires((schedule for schedule, runs in due.items() if runs[-1].active), now)
     periodic.disable(schedule for schedule in schedules if not schedule.next_fire_at)
 
@@ -91,6 +94,21 @@ def _unfinished(schedules: list[Schedule]) -> defaultdict[int | None, list[Run]]
 def _by_target(runs: list[Run]) -> Iterator[tuple[Target[object], list[Run]]]:
     for kind in {run.kind for run in runs if run.active}:
         yield TARGETS[kind], [run for run in runs if run.active and run.kind == kind]
+
+
+def _report_misses(schedule: Schedule, runs: list[Run]) -> None:
+    """One event for a stretch of downtime, however many occurrences it cost."""
+    if missed := [run for run in runs if run.status == Status.MISSED]:
+        since = missed[0].scheduled_for
+        what = "its run of" if len(missed) == 1 else "its runs from"
+        message = f'The schedule "{schedule}" missed {what} {since.isoformat()}.\n{missed[-1].reason}'
+        data = {
+            "schedule": schedule.key,
+            "run": str(missed[-1].pk),
+            "since": since,
+            "caught_up": runs[-1].active,
+        }
+        emit(schedule.workspace, Kind.RUN_MISSED, message, data)
 
 
 def _advance(schedules: list[Schedule]) -> None:

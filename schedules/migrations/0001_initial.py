@@ -20,7 +20,7 @@ class Migration(migrations.Migration):
                 ("part", models.CharField(choices=[("worker", "Worker"), ("clock", "Clock")], max_length=10)),
                 ("lanes", models.JSONField(default=list)),
                 ("host", models.CharField(max_length=400)),
-                ("process", models.BigIntegerField()),
+                ("process", models.BigIntegerField(help_text="Empty once it has stopped.", null=True)),
                 ("seen_at", models.DateTimeField()),
             ],
         ),

@@ -12,7 +12,7 @@ class Presence(models.Model):
     part = models.CharField(max_length=10, choices=Part)
     lanes = models.JSONField(default=list)
     host = models.CharField(max_length=400)
-    process = models.BigIntegerField()
+    process = models.BigIntegerField(null=True, help_text="Empty once it has stopped.")
     seen_at = models.DateTimeField()
 
     def __str__(self) -> str:
