@@ -1,8 +1,12 @@
 """The base of the commands that start a run, wait for it and print its result."""
 
 from django.conf import settings
+from django.utils import timezone
 
 from everdict import command
+from everdict.alerts import courier
+from everdict.spend import budgets
+from everdict.workspaces.models import Workspace
 from schedules import attending, progress_bar, results
 from schedules.models import Run, Status
 from schedules.targets import TARGETS
@@ -14,8 +18,14 @@ class RunCommand(command.Command):
     shows_data = True
 
     def attend(self, run: Run) -> Run:
-        with progress_bar.showing(run, TARGETS[run.kind].unit):
-            return attending.see_through(run, self.warn)
+        """Gives the run that has the last word, which may be one that followed."""
+        while True:
+            with progress_bar.showing(run, TARGETS[run.kind].unit):
+                run = attending.see_through(run, self.warn)
+            if run.active or not (following := TARGETS[run.kind].follow_up(run)):
+                return run
+            self.warn("The drop is borderline. Running once more to confirm it.")
+            run = following
 
     def conclude(self, run: Run, advice: list[str]) -> int:
         if run.active:
@@ -25,4 +35,13 @@ class RunCommand(command.Command):
         if self.json:
             for line in advice:
                 self.warn(line)
+        if not run.active:
+            self._deliver_alerts(run.workspace)
         return 1 if TARGETS[run.kind].regressed(run) else 0 if run.status == Status.SUCCEEDED else 3
+
+    def _deliver_alerts(self, workspace: Workspace) -> None:
+        """There may be no clock to do it."""
+        if budget := budgets.of(workspace):
+            budgets.check(budget, timezone.now())
+        for delivery in courier.flush(workspace):
+            self.warn(f'The alert "{delivery.alert}" is still waiting to be delivered. {delivery.error}')

@@ -10,6 +10,8 @@ from everdict.spend.usage import Bill, Usage
 if TYPE_CHECKING:
     from everdict.providers.client import ModelClient
 
+REPORTED = "reported"
+
 
 def tool_calls(found: Any) -> list[ToolUse]:
     """Names, or calls in the shape of either provider. Raises `ValueError` for anything else."""
@@ -25,7 +27,7 @@ def bill(usage: Any, usd: Any, priced_as: "ModelClient | None" = None) -> Bill:
     tokens = None if usage is None else read_usage(usage)
     priced = priced_as.bill(tokens) if priced_as else Bill(usage=tokens or Usage())
     if type(usd) in (int, float) and 0 <= usd < 1e9:
-        return Bill(priced.model, priced.usage, float(usd), "reported")
+        return Bill(priced.model, priced.usage, float(usd), REPORTED)
     return priced
 
 

@@ -1,4 +1,5 @@
 import uuid
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.db import models
@@ -49,7 +50,10 @@ class Event(Owned):
 
     @property
     def link(self) -> str | None:
-        return settings.PUBLIC_URL + self.path if self.path else None
+        if not self.path:
+            return None
+        query = urlencode({"workspace": self.workspace.name})
+        return f"{settings.PUBLIC_URL}{self.path}{'&' if '?' in self.path else '?'}{query}"
 
 
 class Condition(Owned):

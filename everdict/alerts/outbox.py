@@ -35,7 +35,7 @@ def emit(
             event = Event.objects.create(workspace=workspace, **columns)
         alerts = Alert.objects.filter(workspace=workspace, next_beat_at=None).values_list("pk", "spec")
         Delivery.objects.bulk_create(
-            Delivery(event=event, alert_id=pk) for pk, spec in alerts if kind in spec.get("kinds", [kind])
+            Delivery(event=event, alert_id=pk) for pk, spec in alerts if kind in (spec.get("kinds") or [kind])
         )
         event_emitted.send(Event, event=event)
     return event

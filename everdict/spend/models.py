@@ -4,7 +4,7 @@ from everdict.workspaces.models import Workspace
 
 
 class Charge(models.Model):
-    """One answered call. The ledger only ever grows."""
+    """One answered call. The ledger only ever grows. Look calls up by run, and periods in `DailySpend`."""
 
     class Purpose(models.TextChoices):
         AGENT = "agent"
@@ -23,13 +23,57 @@ class Charge(models.Model):
     cache_read_tokens = models.BigIntegerField(default=0)
     cache_write_tokens = models.BigIntegerField(default=0)
     usd = models.FloatField(null=True, help_text="Empty when the call has no known price.")
-    price_source = models.CharField(max_length=100, blank=True)
-
-    class Meta:
-        indexes = [models.Index(fields=["workspace", "at"], name="charges_by_time")]
+    price_source = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return f"{self.spender} at {self.at}"
+
+
+class DailySpend(models.Model):
+    """The ledger up to `Folded.through`, added up by UTC day."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
+    day = models.CharField(max_length=10)
+    schedule = models.CharField(max_length=120)
+    purpose = models.CharField(max_length=10)
+    spender = models.CharField(max_length=100)
+    model = models.CharField(max_length=200)
+    calls = models.BigIntegerField()
+    input_tokens = models.BigIntegerField()
+    output_tokens = models.BigIntegerField()
+    usd = models.FloatField()
+    priced_calls = models.BigIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["workspace", "day", "schedule", "purpose", "spender", "model"], name="one_sum_per_day"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.spender} on {self.day}"
+
+
+class Folded(models.Model):
+    """A single row: the id of the last charge that `DailySpend` holds."""
+
+    through = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"through charge {self.through}"
+
+
+class Budget(models.Model):
+    """A number to measure spend against. It never refuses work."""
+
+    workspace = models.OneToOneField(Workspace, models.CASCADE, primary_key=True, related_name="+")
+    usd = models.FloatField()
+    period = models.CharField(max_length=5)
+    checked_through = models.BigIntegerField(default=0, help_text="The last charge when it was checked.")
+
+    def __str__(self) -> str:
+        return f"${self.usd} a {self.period}"
 
 
 class KnownRates(models.Model):

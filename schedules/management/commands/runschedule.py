@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from everdict import database
 from everdict.errors import Invalid, suggestion
@@ -10,7 +11,7 @@ from everdict.spend.ledger import dollars
 from everdict.workspaces import projects
 from everdict.workspaces.access import Actor
 from everdict.workspaces.projects import Project
-from schedules import attending
+from schedules import attending, forecast
 from schedules.models import Schedule, Status
 from schedules.run_command import RunCommand
 from schedules.section import SCHEDULES
@@ -37,14 +38,14 @@ class Command(RunCommand):
         if options["dry_run"]:
             database.prepare()
             with transaction.atomic():
-                self._preview(_register(self.operator(), options))
+                self._preview(_register(self.operator(), options)[0])
                 transaction.set_rollback(True)
             return 0
         junit: Path | None = options["junit"]
         if junit:
             _write(junit, "")  # A path that cannot be written is better found before the run is paid for.
         actor = self.operator()
-        schedule = _register(actor, options)
+        schedule, changed = _register(actor, options)
         run = self.attend(attending.choose(actor, schedule, retry=options["retry_errors"], say=self.warn))
         if junit:
             _write(junit, TARGETS[run.kind].junit(run))
@@ -53,23 +54,41 @@ class Command(RunCommand):
             advice.append(
                 f"The schedule is unarmed: it never fires until `everdict apply {options['schedule']}`."
             )
+        elif changed and schedule.next_fire_at:
+            advice.append(
+                f"The schedule is armed, so its next fire ({schedule.next_fire_at.isoformat()}) uses these "
+                f"changes too. Changes to its timing wait for `everdict apply {options['schedule']}`."
+            )
         return self.conclude(run, advice)
 
     def _preview(self, schedule: Schedule) -> None:
-        target = TARGETS[schedule.kind]
-        estimate = target.estimate(schedule.workspace, target.payload(schedule.payload))
-        cost = "unpriced" if estimate.usd is None else f"about {dollars(estimate.usd)}"
-        self.show(estimate, [f"{schedule}: {estimate.calls:,} calls a run, {cost}. {estimate.basis}"])
+        quote = forecast.quote(schedule, timezone.now())
+        lines = [f"{schedule}, each run: {_priced(quote.calls, quote.usd)}. {quote.basis}"]
+        if month := quote.per_month:
+            runs = f"{month.runs:,} run{'s' * (month.runs != 1)}"
+            lines.append(
+                f"Once applied: {runs} in {forecast.MONTH.days} days, {_priced(month.calls, month.usd)}."
+            )
+        if schedule.max_usd is not None and (quote.usd or 0) > schedule.max_usd:
+            lines.append(f"Its max_usd of {dollars(schedule.max_usd)} would probably end each run early.")
+        self.show(quote, [*lines, "Nothing was called or stored."])
 
 
-def _register(actor: Actor, options: dict[str, Any]) -> Schedule:
+def _priced(calls: int, usd: float | None) -> str:
+    return f"{calls:,} call{'s' * (calls != 1)}, {'unpriced' if usd is None else f'about {dollars(usd)}'}"
+
+
+def _register(actor: Actor, options: dict[str, Any]) -> tuple[Schedule, bool]:
+    """The schedule to fire, and whether its file changed anything."""
     path = Path(options["schedule"])
     if not (path.is_file() or path.suffix.lower() in (".yaml", ".yml", ".json")):
-        return SCHEDULES.get(actor.workspace, options["schedule"])
+        return SCHEDULES.get(actor.workspace, options["schedule"]), False
     project = projects.read(actor, path)
     name = _pick(project, options["name"])
-    projects.register(actor, project, replace=options["replace"], arm=False)
-    return SCHEDULES.rows(actor.workspace).get(name=name)
+    stored = projects.register(actor, project, replace=options["replace"], arm=False)
+    return SCHEDULES.rows(actor.workspace).get(name=name), any(
+        saved.change != "unchanged" for _, saved in stored
+    )
 
 
 def _pick(project: Project, wanted: str | None) -> str:
