@@ -43,9 +43,9 @@ def choose(actor: Actor, schedule: Schedule, *, retry: bool, say: Callable[[str]
             attempts.attempt(run.pk, attending=True)
     with transaction.atomic():
         access.lock(actor.workspace)  # Two commands started together must share one run.
-        if run := next(filter(current, real.filter(status__in=ACTIVE, ending="")), None):
-            say(f"Continuing run {run.pk}.")
-            return _brought_up_to_date(run, schedule)
+        if ongoing := next(filter(current, real.filter(status__in=ACTIVE, ending="")), None):
+            say(f"Continuing run {ongoing.pk}.")
+            return _brought_up_to_date(ongoing, schedule)
         if retry:
             last = real.first()
             if last and last.status in runs.RESUMABLE and current(last):

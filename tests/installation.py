@@ -50,6 +50,7 @@ class Installation:
         (folder / "logs").mkdir(parents=True, exist_ok=True)
         self.env = os.environ | {"EVERDICT_HOME": str(self.home), "PYTHONPATH": str(ROOT)} | env
         self.env.pop("DJANGO_SETTINGS_MODULE", None)
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Compiling afresh would double each command's time.
 
     def __enter__(self):
         return self

@@ -124,7 +124,7 @@ def _count(scorecard: Scorecard) -> tuple[Tally, Counter[float]]:
     columns = finished.values_list("case", "outcome", "latency", Cast("scores", TextField()))
     for row, outcome, latency, scores in columns.iterator(chunk_size=1000):
         findings = {name: finding.passed for name, finding in _FINDINGS.decode(scores).items()}
-        builder.add_trial(indices[row], outcome, findings)  # type: ignore[arg-type]
+        builder.add_trial(indices[row], outcome, findings)
         if latency is not None:
             latencies[float(f"{latency:.3g}")] += 1
     return builder.build(), latencies

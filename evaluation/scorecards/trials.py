@@ -139,7 +139,7 @@ class Trials:
         spec, client = self._judges[name]
         score, bill = await judge(spec, client, trial.case, trial.answer)
         trial.scores[name] = self._supplies.scrub(score)
-        await self._store_scores(trial, bill and Call("judge", spec.id, bill))
+        await self._store_scores(trial, Call("judge", spec.id, bill) if bill else None)
 
     def _outcome(self, trial: _Trial) -> str:
         if len(trial.scores) < len(trial.graders) + len(self._judges):

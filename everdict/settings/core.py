@@ -1,6 +1,7 @@
 """What every process needs. Commands that serve no pages load only this."""
 
 from pathlib import Path
+from typing import Any
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -23,12 +24,12 @@ if CLUSTER and not SECRET_KEY:
     )
 SECRET_KEY = SECRET_KEY or home.secret_key(HOME)
 
-_database = (
+_database: dict[str, Any] = (
     env.db_url("EVERDICT_DATABASE_URL")
     if env.str("EVERDICT_DATABASE_URL", "")
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "everdict.sqlite3"}
 )
-_OPTIONS = {
+_OPTIONS: dict[str, dict[str, object]] = {
     "django.db.backends.sqlite3": {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,

@@ -1,0 +1,73 @@
+"""A mock OpenAI server in a process of its own, lean enough not to be what a benchmark measures."""
+
+import asyncio
+import json
+import random
+import socket
+import subprocess
+import sys
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from aiohttp import web
+
+VERDICT = json.dumps({"reason": "It meets the rubric.", "pass": True, "score": 1.0})
+
+
+def _completion(**message: object) -> bytes:
+    choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": "stop"}
+    usage = {"prompt_tokens": 80, "completion_tokens": 20, "total_tokens": 100}
+    body = {"id": "1", "object": "chat.completion", "created": 1, "model": "gpt-4o", "usage": usage}
+    return json.dumps(body | {"choices": [choice]}).encode()
+
+
+def _serve(descriptor: int, latency: float, long_tail: bool, output_size: int) -> None:
+    call = {"id": "1", "type": "function", "function": {"name": "final_result", "arguments": VERDICT}}
+    replies = {  # Each tool asks its judges for another shape.
+        b"final_result": _completion(content=None, tool_calls=[call]),
+        b"GRADE": _completion(content="GRADE: C"),
+        b"rubric": _completion(content=VERDICT),
+    }
+    text = "ok".ljust(output_size, ".")
+    answer, output = _completion(content=text), json.dumps({"output": text}).encode()
+    dice, calls = random.Random(1), 0
+
+    async def handle(request: web.Request) -> web.Response:
+        nonlocal calls, dice
+        if request.path == "/calls":
+            counted, calls, dice = calls, 0, random.Random(1)
+            return web.Response(text=str(counted))
+        calls += 1
+        body = await request.read()
+        if latency:
+            # A log-normal with the same mean: one call in a hundred takes over six times as long.
+            await asyncio.sleep(latency * (dice.lognormvariate(-0.5, 1) if long_tail else 1))
+        reply = next((reply for sign, reply in replies.items() if sign in body), answer)
+        return web.Response(body=output if request.path == "/run" else reply, content_type="application/json")
+
+    app = web.Application()
+    app.router.add_route("*", "/{path:.*}", handle)
+    web.run_app(app, sock=socket.socket(fileno=descriptor), access_log=None, print=None, backlog=2048)
+
+
+def take_calls(url: str) -> int:
+    """How many calls came since this was last asked."""
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/calls") as reply:
+        return int(reply.read())
+
+
+@contextmanager
+def serving(latency: float = 0, long_tail: bool = False, output_size: int = 2) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0), backlog=2048) as listener:
+        arguments = json.dumps([listener.fileno(), latency, long_tail, output_size])
+        with subprocess.Popen([sys.executable, __file__, arguments], pass_fds=[listener.fileno()]) as process:
+            try:
+                take_calls(url := f"http://127.0.0.1:{listener.getsockname()[1]}")
+                yield url
+            finally:
+                process.kill()
+
+
+if __name__ == "__main__":
+    _serve(*json.loads(sys.argv[1]))
