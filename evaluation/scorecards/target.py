@@ -9,6 +9,7 @@ from evaluation.catalog.datasets import DATASETS
 from evaluation.catalog.harnesses import HARNESSES
 from evaluation.catalog.judges import JUDGES
 from evaluation.scorecards import panel, selection
+from evaluation.scorecards.estimate import estimate
 from evaluation.scorecards.models import Scorecard
 from evaluation.scorecards.scored import ScoredTarget
 from evaluation.scorecards.spec import MAX_TRIALS_PER_RUN, Pins, ScorecardSpec
@@ -20,7 +21,7 @@ from everdict.workspaces.models import Workspace
 from everdict.workspaces.sections import to_json
 from schedules.engine.chunks import spans
 from schedules.models import Run
-from schedules.targets import Loader, Plan, Work
+from schedules.targets import Estimate, Loader, Plan, Work
 
 
 class ScorecardTarget(ScoredTarget[ScorecardSpec]):
@@ -40,6 +41,9 @@ class ScorecardTarget(ScoredTarget[ScorecardSpec]):
         selection.check(dataset, payload.subset, payload.critical)
         if (planned := selection.count(dataset, payload.subset) * payload.trials) > MAX_TRIALS_PER_RUN:
             raise Invalid(f"makes {planned:,} trials. The limit is {MAX_TRIALS_PER_RUN:,} a run.", "trials")
+
+    def estimate(self, workspace: Workspace, payload: ScorecardSpec) -> Estimate:
+        return estimate(workspace, payload)
 
     def pin(self, workspace: Workspace, payload: ScorecardSpec) -> dict[str, Any]:
         # `latest` may have moved on since the schedule was saved.

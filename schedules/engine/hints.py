@@ -34,8 +34,7 @@ def _publish(runs: Sequence[Run], expires: float | None) -> None:
     try:
         with app.producer_or_acquire() as producer:
             for run in runs:
-                app.send_task(
-                    "schedules.work", [str(run.pk)], queue=run.lane, expires=expires, producer=producer
-                )
+                lane = run.lane if settings.CLUSTER else "default"  # One pool serves all embedded lanes.
+                app.send_task("schedules.work", [str(run.pk)], queue=lane, expires=expires, producer=producer)
     except OperationalError as error:
         log.warning("The broker could not be reached, so the sweeper will try again: %s", error)

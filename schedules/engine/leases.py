@@ -80,8 +80,8 @@ def remove(run: Run, lease: Lease, *, stalled: bool = False) -> None:
     if run.stalls >= MAX_STALLS and not run.ending:
         run.ending = Status.FAILED
         run.reason = f"Its worker died {MAX_STALLS} times in a row without progress. See the worker's log."
-    run.hinted_at = None
-    run.save(update_fields=["done", "errors", "usd", "stalls", "ending", "reason", "hinted_at"])
+    run.queued_at = timezone.now()
+    run.save(update_fields=["done", "errors", "usd", "stalls", "ending", "reason", "queued_at"])
     final.delete()
 
 

@@ -71,8 +71,8 @@ class Watch:
         if not self._yields or now < self._slice_end:
             return False
         self._slice_end = now + 1
-        waiting = leases.unclaimed().filter(lane=run.lane, created_at__lt=Now() - timedelta(seconds=1))
-        return waiting.exists()
+        waiting = leases.unclaimed().filter(queued_at__lt=Now() - timedelta(seconds=1))
+        return (waiting.filter(lane=run.lane) if settings.CLUSTER else waiting).exists()
 
 
 def _settle_slots(run: Run, live: list[Lease], mine: Lease, wanted: int, in_use: int) -> int:

@@ -125,7 +125,7 @@ def test_workers_leave_held_and_attended_runs_alone(start):
 def test_a_long_run_gives_way_only_to_one_that_waits(start, counting, monkeypatch):
     monkeypatch.setattr(watch, "SLICE_SECONDS", 0)
     long, waiting = start(total=40), start(total=0)
-    Run.objects.filter(pk=waiting.pk).update(created_at=timezone.now() - timedelta(minutes=1))
+    Run.objects.filter(pk=waiting.pk).update(queued_at=timezone.now() - timedelta(minutes=1))
     assert worked(long).active
     assert [worked(waiting).status, worked(long).status] == ["succeeded"] * 2
     assert sorted(counting.calls) == list(range(40))
