@@ -41,7 +41,8 @@ class Call:
     @property
     def idempotency_key(self) -> str:
         with within("Idempotency-Key"):
-            return specs.parse(IdempotencyKey, self.request.headers.get("Idempotency-Key", ""))
+            key: str = specs.parse(IdempotencyKey, self.request.headers.get("Idempotency-Key", ""))
+        return key
 
 
 class Reply(Response):

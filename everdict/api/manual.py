@@ -33,7 +33,7 @@ SwaggerUIBundle({{
 
 @cache
 def _schema() -> Any:
-    return SchemaGenerator().get_schema(public=True)
+    return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
 
 
 @endpoint(Role.VIEWER)

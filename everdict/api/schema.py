@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
-from django.urls import URLPattern, get_resolver
+from django.urls import get_resolver
 from drf_spectacular import openapi
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
@@ -30,9 +30,9 @@ class Described(NamedTuple):
 def endpoints() -> Iterator[tuple[str, str, Endpoint]]:
     """Each endpoint, after its pattern and method."""
     for entry in get_resolver().url_patterns:
-        view = getattr(entry.callback, "cls", object) if isinstance(entry, URLPattern) else object
-        if issubclass(view, View):
-            yield from ((str(entry.pattern), method, found) for method, found in view.endpoints.items())
+        view = getattr(entry.callback, "cls", None)
+        for method, found in getattr(view, "endpoints", {}).items():
+            yield str(entry.pattern), method, found
 
 
 @cache
@@ -67,7 +67,7 @@ class AutoSchema(openapi.AutoSchema):
     def get_summary(self) -> str:
         return (inspect.getdoc(self.endpoint.function) or "").partition("\n")[0]
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         role = self.endpoint.role
         more = (inspect.getdoc(self.endpoint.function) or "").partition("\n")[2]
         return f"{more}\n\n{f'Least role: {role.name.lower()}.' if role else 'Needs no key.'}".strip()
@@ -78,7 +78,7 @@ class AutoSchema(openapi.AutoSchema):
     def get_override_parameters(self) -> list[Any]:
         headers = {TENANT: "The workspace. With a key, it must be the key's own."}
         if 202 in self.endpoint.statuses:
-            headers["Idempotency-Key"] = "Sent again, it gives the same run and starts nothing."
+            headers["Idempotency-Key"] = "Where the call makes a new run, the same key gives that run again."
         query = _describe()[1].get(self.described.query.get("$ref", "").rpartition("/")[2], {})
         return [
             *(OpenApiParameter(name, str, "path") for name in re.findall(r"{(\w+)}", self.path)),
@@ -93,7 +93,7 @@ class AutoSchema(openapi.AutoSchema):
         content = {self.endpoint.parser.media_type: {"schema": self.described.takes}}
         return {"content": content, "required": True} if self.endpoint.takes else None
 
-    def get_response_serializers(self) -> dict[Any, Any]:
+    def get_response_serializers(self) -> Any:
         endpoint, described = self.endpoint, self.described
         gives = described.gives or {"description": "Any value."}
         replies: dict[Any, Any] = {

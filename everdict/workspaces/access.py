@@ -35,7 +35,7 @@ def role_for(*, host: object = False, secrets: object = False) -> Role:
 
 def open_workspace(name: str) -> Workspace:
     with within("workspace"):
-        return Workspace.objects.get_or_create(name=parse(Id, name))[0]  # type: ignore[arg-type]
+        return Workspace.objects.get_or_create(name=parse(Id, name))[0]
 
 
 def find_workspace(name: str) -> Workspace:
