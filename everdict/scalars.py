@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Annotated, Any
 
 import msgspec
@@ -69,6 +69,8 @@ def fit_scalar(shape: inspect.Type, value: Any) -> Any:
         raise Invalid(_complaint(shape, value, str(error))) from None
     if isinstance(shape, inspect.IntType) and abs(value) >= 2**63:
         raise Invalid("is too large. Use a smaller number.")  # No database column holds it.
+    if isinstance(value, datetime) and value.year in (MINYEAR, MAXYEAR):
+        raise Invalid(f"is too far off: the year {value.year} cannot be read in every zone.")
     return plain(value)
 
 

@@ -42,13 +42,16 @@ class ScorecardFilter(Paging):
 
 
 class TrialObject(Struct):
+    """`output` is null once retention has dropped it, at `dropped_at`."""
+
     case_id: str
     trial: int
     outcome: Outcome
     reason: str | None
     task: str
     expected: str | None
-    output: str
+    output: str | None
+    dropped_at: datetime | None
     scores: dict[str, Score]
     latency: float | None
     usd: float | None
@@ -71,7 +74,7 @@ def _find(call: Call, run_id: UUID) -> Scorecard:
     raise NotFound(f'there is no scorecard "{run_id}". A run has one once it has started.')
 
 
-def _show_trial(trial: Trial) -> TrialObject:
+def _show_trial(trial: Trial, dropped_at: datetime | None) -> TrialObject:
     case, answer = trial.case.case, trial.answer
     return TrialObject(
         case_id=case.id,
@@ -80,7 +83,8 @@ def _show_trial(trial: Trial) -> TrialObject:
         reason=None if trial.outcome == Trial.Outcome.PASSED else trial.cause or None,
         task=case.task,
         expected=case.expected,
-        output=answer.output,
+        output=None if dropped_at else answer.output,
+        dropped_at=dropped_at,
         scores=trial.findings,
         latency=trial.latency,
         usd=answer.bill.usd,
@@ -120,7 +124,7 @@ def list_trials(call: Call, run_id: UUID, query: TrialFilter) -> Page[TrialObjec
     if query.case_id:
         rows = rows.filter(case__in=cases_of(scorecard).filter(key__in=query.case_id))
     return page(
-        call, query, rows, lambda trials: map(_show_trial, trials), "case_id", outcome__in=query.outcome
+        call, query, rows, lambda trials: (_show_trial(trial, scorecard.dropped_at) for trial in trials), "case_id", outcome__in=query.outcome
     )
 
 

@@ -1,5 +1,6 @@
 """Every failure has one shape."""
 
+import json
 import logging
 from typing import Any
 
@@ -8,6 +9,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.views import defaults
 from msgspec import Struct
+from msgspec.structs import asdict
 from rest_framework.exceptions import APIException
 
 from everdict.api import wire
@@ -37,7 +39,8 @@ class Failure(Struct):
 
 
 def failure(status: int, message: str, fields: dict[str, str] | None = None, code: str = "") -> HttpResponse:
-    body = wire.encode(Failure(code or _CODES[status], message, fields or {})) + b"\n"
+    # A message may quote text that is not valid Unicode, which only `json` can write.
+    body = json.dumps(asdict(Failure(code or _CODES[status], message, fields or {}))) + "\n"
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
     return HttpResponse(body, "application/json", status, headers=headers)
 

@@ -114,8 +114,8 @@ def fire(call: Call, name: str) -> Any:
 
 @endpoint(Role.VIEWER)
 def list_runs(call: Call, name: str, query: RunFilter) -> Page[RunObject]:
-    """List a schedule's runs, newest first, skipped and missed ones included."""
-    schedule = SCHEDULES.get(call.workspace, name)
+    """List a schedule's runs, newest first, skipped and missed ones included. They outlive the schedule."""
+    schedule = SCHEDULES.get(call.workspace, name, deleted=True)
     return page_of_runs(call, query, runs.of(call.workspace).filter(schedule=schedule))
 
 
