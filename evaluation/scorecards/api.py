@@ -124,7 +124,12 @@ def list_trials(call: Call, run_id: UUID, query: TrialFilter) -> Page[TrialObjec
     if query.case_id:
         rows = rows.filter(case__in=cases_of(scorecard).filter(key__in=query.case_id))
     return page(
-        call, query, rows, lambda trials: (_show_trial(trial, scorecard.dropped_at) for trial in trials), "case_id", outcome__in=query.outcome
+        call,
+        query,
+        rows,
+        lambda trials: (_show_trial(trial, scorecard.dropped_at) for trial in trials),
+        "case_id",
+        outcome__in=query.outcome,
     )
 
 

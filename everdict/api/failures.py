@@ -12,7 +12,6 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from rest_framework.exceptions import APIException
 
-from everdict.api import wire
 from everdict.errors import Outage, Refusal
 
 log = logging.getLogger(__name__)
