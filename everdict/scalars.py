@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import MAXYEAR, MINYEAR, datetime
+from datetime import MAXYEAR, MINYEAR, date, datetime
 from typing import Annotated, Any
 
 import msgspec
@@ -69,7 +69,7 @@ def fit_scalar(shape: inspect.Type, value: Any) -> Any:
         raise Invalid(_complaint(shape, value, str(error))) from None
     if isinstance(shape, inspect.IntType) and abs(value) >= 2**63:
         raise Invalid("is too large. Use a smaller number.")  # No database column holds it.
-    if isinstance(value, datetime) and value.year in (MINYEAR, MAXYEAR):
+    if isinstance(value, date) and value.year in (MINYEAR, MAXYEAR):
         raise Invalid(f"is too far off: the year {value.year} cannot be read in every zone.")
     return plain(value)
 
@@ -79,6 +79,7 @@ _WANTED: dict[type, str] = {
     inspect.IntType: "a whole number, such as 1200",
     inspect.FloatType: "a number, such as 1200.5",
     inspect.BoolType: "true or false",
+    inspect.DateType: "a date, such as 2030-01-31",
     inspect.DateTimeType: "a time, such as 2030-01-31T09:00:00+01:00",
     inspect.ListType: "a list, such as [a, b]",
     inspect.DictType: "keys with values, such as {a: b}",
@@ -103,6 +104,7 @@ _SCALARS: dict[type, Any] = {
     inspect.BoolType: bool,
     inspect.NoneType: None,
     inspect.DateTimeType: datetime,
+    inspect.DateType: date,
     inspect.ListType: list,
     inspect.DictType: dict,
     inspect.StructType: dict,

@@ -42,7 +42,7 @@ def _show(rows: list[CaseRow]) -> list[object]:
 def upload(call: Call, name: str) -> Reply:
     """Define a dataset from a JSONL, JSON, CSV, TSV, YAML or xlsx file."""
     wire.check_size(call.request, casefiles.MAX_FILE_BYTES)
-    form = call.request.data
+    form: Any = call.request.data
     for part in form.keys() - set(Upload.__struct_fields__):
         raise Invalid("is unknown. The form has the parts `file` and `dataset`.", part)
     if not isinstance(file := form.get("file"), UploadedFile):
