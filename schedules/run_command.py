@@ -18,26 +18,29 @@ class RunCommand(command.Command):
     shows_data = True
 
     def attend(self, run: Run) -> Run:
-        """Gives the run that has the last word, which may be one that followed."""
-        while True:
-            with progress_bar.showing(run, TARGETS[run.kind].unit):
-                run = attending.see_through(run, self.warn)
-            if run.active or not (following := TARGETS[run.kind].follow_up(run)):
-                return run
+        """Wait for the run, and for any that it starts to settle its result."""
+        run = self._see_through(run)
+        if following := _unsettled(run):
             self.warn("The drop is borderline. Running once more to confirm it.")
-            run = following
+            self._see_through(following)
+        return Run.objects.get(pk=run.pk)
 
     def conclude(self, run: Run, advice: list[str]) -> int:
-        if run.active:
+        if interrupted := run.active or bool(_unsettled(run)):
             how = "The workers carry on with it" if settings.CLUSTER else "All finished calls are stored"
             advice = [f"Interrupted. {how}: the same command continues this run.", *advice]
         self.show(results.show(run), [*results.summarize(run), *advice])
         if self.json:
             for line in advice:
                 self.warn(line)
-        if not run.active:
-            self._deliver_alerts(run.workspace)
+        if interrupted:
+            return 3
+        self._deliver_alerts(run.workspace)
         return 1 if TARGETS[run.kind].regressed(run) else 0 if run.status == Status.SUCCEEDED else 3
+
+    def _see_through(self, run: Run) -> Run:
+        with progress_bar.showing(run, TARGETS[run.kind].unit):
+            return attending.see_through(run, self.warn)
 
     def _deliver_alerts(self, workspace: Workspace) -> None:
         """There may be no clock to do it."""
@@ -45,3 +48,8 @@ class RunCommand(command.Command):
             budgets.check(budget, timezone.now())
         for delivery in courier.flush(workspace):
             self.warn(f'The alert "{delivery.alert}" is still waiting to be delivered. {delivery.error}')
+
+
+def _unsettled(run: Run) -> Run | None:
+    following = None if run.active else TARGETS[run.kind].follow_up(run)
+    return following if following and following.active else None

@@ -5,7 +5,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from everdict.alerts import operations
-from everdict.alerts.models import Delivery, Kind
+from everdict.alerts.kinds import Kind
+from everdict.alerts.models import Delivery
 from everdict.alerts.operations import EventObject, Probe
 from everdict.alerts.section import ALERTS
 from everdict.api import Call, Page, Paging, endpoint, page, route

@@ -4,19 +4,8 @@ from urllib.parse import urlencode
 from django.conf import settings
 from django.db import models
 
+from everdict.alerts.kinds import Kind
 from everdict.workspaces.models import Entry, Owned
-
-
-class Kind(models.TextChoices):
-    REGRESSION = "regression"
-    RECOVERED = "recovered"
-    RUN_FAILED = "run_failed"
-    RUN_RECOVERED = "run_recovered"
-    RUN_MISSED = "run_missed"
-    AUTO_PAUSED = "auto_paused"
-    BUDGET = "budget"
-    REPORT = "report"
-    RUNAWAY = "runaway"
 
 
 class Alert(Entry):

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from django.db import transaction
 from django.dispatch import Signal
 
+from everdict.alerts.kinds import Kind as Kind
 from everdict.alerts.models import Alert, Condition, Delivery, Event
-from everdict.alerts.models import Kind as Kind
 from everdict.specs import digest
 from everdict.workspaces.models import Workspace
 from everdict.workspaces.sections import to_json

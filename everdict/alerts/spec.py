@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from everdict.alerts.models import Kind
+from everdict.alerts.kinds import Kind
 from everdict.errors import Invalid, suggestion
 from everdict.providers.spec import Variable
 from everdict.specs import EntrySpec, Id
