@@ -1,4 +1,4 @@
-"""Loops that must outlive any error, a database or broker outage above all."""
+"""Loops that must outlive any error, a database outage above all."""
 
 import logging
 import threading
@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from django.db import connection
-from kombu.exceptions import OperationalError as BrokerError
 
 from schedules.engine.writer import CONNECTION_ERRORS
 
@@ -17,8 +16,6 @@ log = logging.getLogger(__name__)
 def surviving(what: str) -> Iterator[None]:
     try:
         yield
-    except BrokerError as error:
-        log.warning("%s could not reach the broker: %s", what, error)
     except CONNECTION_ERRORS as error:
         log.warning("%s could not use the database: %s", what, error)
         connection.close()
