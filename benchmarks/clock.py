@@ -55,7 +55,11 @@ def main():
             processes = [install.start("serve", "--port", 0)]
         wait_for(lambda: install.query("SELECT 1 FROM schedules_presence WHERE part = 'clock'"), every=0.2)
         print(f"Idle with {options.schedules:,} schedules: {idle_share(processes):.2%} of a core")
+        before = cpu_seconds(processes)
         burst(options.due)
+        print(
+            f"CPU for each run, without the database's: {(cpu_seconds(processes) - before) / options.due * 1000:.0f} ms"
+        )
 
 
 def seed(count):

@@ -31,7 +31,7 @@ def revise(schedule: Schedule, **columns: Any) -> set[str]:
         if changed & {*TIMING, "armed"} and "anchor" not in columns:
             schedule.anchor = now
         if "enabled" in changed and schedule.enabled:
-            schedule.pause_reason, schedule.failures = "", 0
+            schedule.pause_reason, schedule.failures, schedule.resumed_at = "", 0, now
         if new or changed & {*CLOCKWORK, "armed", "anchor", "deleted_at"}:
             # A new schedule counts from its anchor, so that a moment checked then cannot slip past.
             schedule.next_fire_at = schedule.fire_after(schedule.anchor if new else now)

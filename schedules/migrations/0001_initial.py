@@ -124,7 +124,6 @@ class Migration(migrations.Migration):
                         default=0, help_text="Attempts in a row that died without progress."
                     ),
                 ),
-                ("hinted_at", models.DateTimeField(null=True)),
                 (
                     "queued_at",
                     models.DateTimeField(
@@ -231,6 +230,7 @@ class Migration(migrations.Migration):
                     "pause_reason",
                     models.TextField(blank=True, help_text="Set when it was paused outside its definition."),
                 ),
+                ("resumed_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "armed",
                     models.BooleanField(

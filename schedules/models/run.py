@@ -72,7 +72,6 @@ class Run(Owned, Counters):
     )
     healthy = models.BooleanField(default=False, help_text="It ended well enough to count as a success.")
     stalls = models.PositiveIntegerField(default=0, help_text="Attempts in a row that died without progress.")
-    hinted_at = models.DateTimeField(null=True)
     queued_at = models.DateTimeField(default=timezone.now, help_text="When it last joined the line.")
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)

@@ -44,6 +44,7 @@ class Schedule(Owned):
 
     enabled = models.BooleanField(default=True)
     pause_reason = models.TextField(blank=True, help_text="Set when it was paused outside its definition.")
+    resumed_at = models.DateTimeField(null=True, blank=True)
     armed = models.BooleanField(
         default=True, help_text="False until a schedule that was only tried is applied."
     )
