@@ -56,14 +56,14 @@ def reveal(workspace: Workspace, name: str) -> str:
 
 
 def encrypt(text: str) -> str:
-    return _cipher().encrypt(text.encode()).decode()
+    return cipher(settings.SECRET_KEY).encrypt(text.encode()).decode()
 
 
 def decrypt(encrypted: str, what: str) -> str:
     from cryptography.fernet import InvalidToken
 
     try:
-        return _cipher().decrypt(encrypted).decode()
+        return cipher(settings.SECRET_KEY).decrypt(encrypted).decode()
     except InvalidToken:
         raise Halt(
             f"{what} was stored under another EVERDICT_SECRET_KEY. Restore that key, or set it again."
@@ -74,8 +74,8 @@ def _missing(name: str) -> str:
     return f'there is no secret "{name}". Store it with `everdict secret set {name}`.'
 
 
-def _cipher() -> "Fernet":
+def cipher(secret_key: str) -> "Fernet":
     from cryptography.fernet import Fernet
 
-    key = hashlib.sha256(f"everdict secrets:{settings.SECRET_KEY}".encode()).digest()
+    key = hashlib.sha256(f"everdict secrets:{secret_key}".encode()).digest()
     return Fernet(base64.urlsafe_b64encode(key))
