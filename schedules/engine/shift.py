@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import connection
 
@@ -43,7 +43,8 @@ class Shift:
         self._lease = lease
         self._writer = Writer(lease)
         self._watch = Watch(lease, yields=not attending)
-        self._inbox: queue.SimpleQueue[Checkpoint | Callable[[], None]] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[list[Checkpoint] | Callable[[], None]] = queue.SimpleQueue()
+        self._gathered: list[Checkpoint] = []
         self._loop = asyncio.new_event_loop()
         self._slots = Slots(
             on_room=lambda: self._inbox.put(self._want_chunk),
@@ -60,14 +61,23 @@ class Shift:
     def checkpoint(
         self, table: Table, row: Row, call: Call | None = None, *, done: int = 0, errors: int = 0
     ) -> Awaitable[None]:
-        self._inbox.put(item := Checkpoint(self._loop.create_future(), (table, row), call, done, errors))
-        return item.committed
+        return self._gather(Checkpoint(self._loop.create_future(), (table, row), call, done, errors))
 
     def commit(
         self, write: Callable[[], T], call: Call | None = None, *, done: int = 0, errors: int = 0
     ) -> Awaitable[T]:
-        self._inbox.put(item := Checkpoint(self._loop.create_future(), write, call, done, errors))
+        return self._gather(Checkpoint(self._loop.create_future(), write, call, done, errors))
+
+    def _gather(self, item: Checkpoint) -> asyncio.Future[Any]:
+        """Waking the writer costs more than a row does, so it is woken once per pass of the loop."""
+        if not self._gathered:
+            self._loop.call_soon(self._hand_over)
+        self._gathered.append(item)
         return item.committed
+
+    def _hand_over(self) -> None:
+        self._inbox.put(self._gathered)
+        self._gathered = []
 
     def work(self) -> None:
         """Returns when no chunk is left to take, or it is time to leave. Raises what stopped a job."""
@@ -109,11 +119,11 @@ class Shift:
             items.append(self._inbox.get(timeout=0.05))
             while True:
                 items.append(self._inbox.get_nowait())
-        if group := [item for item in items if isinstance(item, Checkpoint)]:
+        if group := [checkpoint for item in items if isinstance(item, list) for checkpoint in item]:
             self._writer.write(group)
             self._loop.call_soon_threadsafe(announce, group)
         for item in items:
-            if not isinstance(item, Checkpoint):
+            if callable(item):
                 item()
 
     def _look_around(self) -> None:
