@@ -7,7 +7,7 @@ import sys
 # These never touch the web apps, whose import would be a fifth of their start-up.
 HEADLESS = {
     *("agent", "apikey", "apply", "baseline", "budget", "diff", "export", "init", "queue", "rescore"),
-    *("runs", "runschedule", "schedules", "secret", "usage", "view", "report", "alerts"),
+    *("runs", "runschedule", "schedules", "secret", "usage", "view", "report", "alerts", "traces"),
 }
 
 

@@ -76,6 +76,21 @@ class Trials:
         """Store and grade an answer that cost nothing here, such as a trace's. Gives its judges' jobs."""
         return await self._record(_Trial(row, 0, case, self._shared), answer, None, None)
 
+    async def give_up(self, row: int, cause: str, number: int = 0) -> None:
+        """Store a trial as errored, for want of an answer."""
+        stored = (
+            self._scorecard.pk,
+            row,
+            number,
+            "errored",
+            "{}",
+            None,
+            self._supplies.scrub(cause),
+            "{}",
+            "",
+        )
+        await self._work.checkpoint(_ANSWERS, stored, done=1, errors=1)
+
     def _build(self, case: Case) -> dict[str, Grade]:
         specs = lineup(self._scorecard.pins.graders, case.graders) or ({} if self._judges else FALLBACK)
         return {name: graders.build(spec, self._supplies) for name, spec in specs.items()}
@@ -88,8 +103,7 @@ class Trials:
                 folder = stack.enter_context(trial_folder(trial.case.files)) if needs_folder else None
                 answer = await self._ask(trial.case, trial.number, folder)
             except Outage as outage:
-                cause = self._supplies.scrub(str(outage))
-                await self._store(_ANSWERS, trial, "errored", None, None, cause, "{}", "")
+                await self.give_up(trial.row, str(outage), trial.number)
                 if isinstance(outage, Halt):
                     raise
                 return []
