@@ -2,6 +2,7 @@
 
 import base64
 import secrets
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -34,7 +35,8 @@ class Alerts(EntrySection[AlertSpec, Alert]):
                 with within(field):
                     vault.check_exists(workspace, [name])
 
-    def store(self, actor: Actor, spec: AlertSpec, origin: Origin) -> Saved[Alert]:
+    def locate(self, actor: Actor, spec: AlertSpec, folder: Path | None) -> AlertSpec:
+        """Only a new address is checked, since that can mean loading all of Apprise."""
         before = self.rows(actor.workspace).filter(name=spec.id).first()
         known = _opened(before.encrypted_url) if before else ""
         # An address that comes back as it was shown, from a form or a PATCH, stands for the stored one.
@@ -44,6 +46,11 @@ class Alerts(EntrySection[AlertSpec, Alert]):
                 if url.endswith(HIDDEN):
                     raise Invalid("is only the start of an address. Give all of it.")
                 channels.check(url, heartbeat=bool(spec.heartbeat))
+        return msgspec.structs.replace(spec, url=url)
+
+    def store(self, actor: Actor, spec: AlertSpec, origin: Origin) -> Saved[Alert]:
+        before = self.rows(actor.workspace).filter(name=spec.id).first()
+        url, known = spec.url, _opened(before.encrypted_url) if before else ""
         if before and url != known:
             origin.check_may_change(f'the alert "{spec.id}"', before.project, same=False)
         saved = super().store(actor, msgspec.structs.replace(spec, url=url and masked(url)), origin)

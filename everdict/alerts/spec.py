@@ -24,7 +24,7 @@ class AlertSpec(EntrySpec):
     heartbeat: Annotated[float, Meta(ge=5, le=86400)] | None = None
 
     def __post_init__(self) -> None:
-        if sum(map(bool, (self.url, self.url_secret, self.url_env))) != 1:
+        if sum(map(bool, (self.url.strip(), self.url_secret, self.url_env))) != 1:
             raise Invalid("needs exactly one of url, url_secret and url_env.", "url")
         for kind in self.kinds or ():
             if kind not in Kind.values:

@@ -77,10 +77,9 @@ class Budget(models.Model):
 
 
 class KnownRates(models.Model):
-    """The price list's answer for one model on one day. Loading the list itself is slow."""
+    """The price list's answer for one model. Loading the list itself is slow."""
 
     key = models.CharField(max_length=24, primary_key=True)
-    day = models.DateField()
     rates = models.JSONField(null=True)
 
     def __str__(self) -> str:

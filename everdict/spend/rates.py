@@ -1,15 +1,15 @@
 """What a model charges. Rates are looked up once, so that pricing a call is a few multiplications."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time, timedelta
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from everdict.specs import Spec, Usd
 from everdict.spend.usage import Usage
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelPrice
+    from genai_prices.types import ModelInfo, ModelPrice
 
 
 class Tier(Struct, frozen=True):
@@ -29,6 +29,7 @@ class Rates(Struct, frozen=True):
     tiers: list[Tier]
     source: str
     per_call: float = 0.0
+    until: datetime | None = None  # When the list changes them, if it says.
 
     def cost(self, usage: Usage) -> float:
         tier = self.tiers[0]
@@ -65,8 +66,8 @@ class PriceSpec(Spec):
         return Tier(above, self.input, self.output, read, write, write_1h)
 
 
-def look_up(provider: str, model: str, base_url: str | None) -> Rates | None:
-    """Today's list price, or None if there is none. The first call takes a good part of a second."""
+def look_up(provider: str, model: str, base_url: str | None, now: datetime) -> Rates | None:
+    """The list price at `now`, or None if there is none. Loading the list is slow."""
     import genai_prices
     from genai_prices.data_snapshot import get_snapshot
 
@@ -83,8 +84,23 @@ def look_up(provider: str, model: str, base_url: str | None) -> Rates | None:
         except LookupError:
             continue
         source = f"genai-prices {genai_prices.__version__} {seller}/{found.id}"
-        return from_listing(found.get_prices(datetime.now(UTC)), source)
+        rates = from_listing(found.get_prices(now), source)
+        return rates and structs.replace(rates, until=_next_change(found, now))
     return None
+
+
+def _next_change(model: "ModelInfo", now: datetime) -> datetime | None:
+    from genai_prices.types import StartDateConstraint, TimeOfDateConstraint
+
+    changes = []
+    for price in model.prices if isinstance(model.prices, list) else ():
+        if isinstance(price.constraint, StartDateConstraint):
+            changes.append(datetime.combine(price.constraint.start_date, time(), UTC))
+        elif isinstance(price.constraint, TimeOfDateConstraint):
+            for edge in (price.constraint.start_time, price.constraint.end_time):
+                today = datetime.combine(now.date(), edge, edge.tzinfo or UTC)
+                changes.append(now + (today - now) % timedelta(days=1))
+    return min((change for change in changes if change > now), default=None)
 
 
 def from_listing(price: "ModelPrice", source: str) -> Rates | None:
