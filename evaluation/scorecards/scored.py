@@ -1,17 +1,17 @@
 """What all kinds of work that end in a scorecard have in common."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import msgspec
 from django.db.models import Count
-from django.dispatch import Signal
 
 from evaluation.catalog.harnesses import HARNESSES
 from evaluation.scorecards import text
 from evaluation.scorecards.models import Scorecard, StoredTally, Trial
 from evaluation.scorecards.summary import Counts, Summary, add_up
-from evaluation.scorecards.tally import Tally
+from evaluation.scorecards.tally import Tally, nearly_complete
 from evaluation.scoring.lineup import JUDGE_PREFIX
 from everdict.workspaces.sections import to_json
 from schedules.models import Run, Status
@@ -19,26 +19,39 @@ from schedules.targets import Outcome, Target
 
 P = TypeVar("P")
 
-ENOUGH_SCORED = 0.98
 
-scorecard_ended = Signal()
-"""Sent with `scorecard` and `tally` in the transaction that ends its run, whose status is final by then."""
+class Reviewer(Protocol):
+    """Gives scorecards their verdicts. `evaluation.comparison` builds on this app, so it plugs itself in."""
+
+    lookup: str
+    """What to prefetch from a run, for `diff`."""
+
+    def prepare(self, scorecard: Scorecard, summary: Summary, tally: Tally) -> Callable[[], object]:
+        """Gives what to call in the transaction that ends the run, once the scorecard is stored."""
+
+    def diff(self, scorecard: Scorecard) -> object: ...
+    def describe(self, scorecard: Scorecard) -> list[str]: ...
+    def regressed(self, scorecard: Scorecard) -> bool: ...
+    def rerun(self, scorecard: Scorecard) -> Run | None: ...
+    def junit(self, scorecard: Scorecard) -> str: ...
 
 
 class ScoredTarget(Target[P]):
     unit = "trials"
     asks = False
     """Whether it calls the agent, rather than scoring answers that exist."""
+    reviewer: ClassVar[Reviewer]
 
     def finish(self, run: Run) -> Outcome:
         if (scorecard := scorecard_of(run)) is None:
             return Outcome()
         summary, tally = add_up(scorecard)
-        trials, save = summary.trials, partial(_save, scorecard.pk, summary, tally)
+        review = self.reviewer.prepare(scorecard, summary, tally)
+        trials, save = summary.trials, partial(_save, scorecard, summary, tally, review)
         if trials.scored == trials.planned:
             return Outcome(save=save)
         reason = f"{trials.scored:,} of {trials.planned:,} scored."
-        return Outcome(Status.INCOMPLETE, reason, trials.scored >= ENOUGH_SCORED * trials.planned, save)
+        return Outcome(Status.INCOMPLETE, reason, nearly_complete(trials.scored, trials.planned), save)
 
     def reopen(self, run: Run) -> int:
         scorecard = run.scorecard
@@ -60,11 +73,14 @@ class ScoredTarget(Target[P]):
         return scorecard.trials.exclude(outcome=Trial.Outcome.PENDING).count()
 
     def related(self) -> list[Any]:
-        return ["scorecard"]
+        return [self.reviewer.lookup]
 
     def show(self, run: Run) -> dict[str, Any]:
         scorecard = scorecard_of(run)
-        return {"scorecard": scorecard and show(scorecard), "diff": None}
+        return {
+            "scorecard": scorecard and show(scorecard),
+            "diff": scorecard and self.reviewer.diff(scorecard),
+        }
 
     def summarize(self, run: Run) -> list[str]:
         if (scorecard := scorecard_of(run)) is None:
@@ -74,7 +90,19 @@ class ScoredTarget(Target[P]):
         return [
             *[f"{'Scorecard':<12}{' on '.join(refs)}"] * bool(refs),
             *text.describe(summary_of(scorecard), self.unit),
+            *self.reviewer.describe(scorecard),
         ]
+
+    def follow_up(self, run: Run) -> Run | None:
+        return self.reviewer.rerun(scorecard) if (scorecard := scorecard_of(run)) else None
+
+    def regressed(self, run: Run) -> bool:
+        return (scorecard := scorecard_of(run)) is not None and self.reviewer.regressed(scorecard)
+
+    def junit(self, run: Run) -> str:
+        if (scorecard := scorecard_of(run)) is None or scorecard.summary is None:
+            return super().junit(run)
+        return self.reviewer.junit(scorecard)
 
 
 def scorecard_of(run: Run) -> Scorecard | None:
@@ -98,6 +126,7 @@ def show(scorecard: Scorecard) -> dict[str, Any]:
         "id": str(scorecard.run_id),
         "status": scorecard.run.status,
         "created_at": scorecard.created_at,
+        "outputs_dropped_at": scorecard.dropped_at,
         "dataset": pins.dataset,
         "harness": pins.harness,
         "judges": pins.judges,
@@ -106,9 +135,8 @@ def show(scorecard: Scorecard) -> dict[str, Any]:
     }
 
 
-def _save(scorecard_id: int, summary: Summary, tally: Tally) -> None:
-    scorecard = Scorecard.objects.select_related("run").get(pk=scorecard_id)
+def _save(scorecard: Scorecard, summary: Summary, tally: Tally, review: Callable[[], object]) -> None:
     scorecard.summary, scorecard.pass_rate = to_json(summary), summary.pass_rate
     scorecard.save(update_fields=["summary", "pass_rate"])
     StoredTally.objects.create(scorecard=scorecard, encoded=tally.encode())
-    scorecard_ended.send(Scorecard, scorecard=scorecard, tally=tally)
+    review()

@@ -81,3 +81,8 @@ class TallyBuilder:
         """The finished tally. It shares the builder's columns, so add nothing afterwards."""
         tags = {tag: sorted(set(indices)) for tag, indices in sorted(self._tags.items())}
         return msgspec.structs.replace(self._tally, tags=tags, scorers=dict(sorted(self._scorers.items())))
+
+
+def nearly_complete(scored: int, planned: int) -> bool:
+    """Whether a run is at least 98% scored, which is enough for any verdict and for a baseline."""
+    return 100 * scored >= 98 * planned

@@ -45,8 +45,3 @@ def at_best(tally: Tally) -> Counts:
 def at_worst(tally: Tally) -> Counts:
     """As if every trial without a score had failed."""
     return Counts(tally.passed, list(map(sub, tally.planned, tally.passed)))
-
-
-def nearly_complete(scored: int, planned: int) -> bool:
-    """Whether a run is at least 98% scored, which is enough for any verdict and for a baseline."""
-    return 100 * scored >= 98 * planned

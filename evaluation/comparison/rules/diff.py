@@ -44,6 +44,21 @@ class Needed(msgspec.Struct, frozen=True):
     """Per case."""
 
 
+class Change(msgspec.Struct, frozen=True):
+    """Something that two runs pinned differently. None is a run that did without it."""
+
+    kind: str
+    id: str
+    baseline: str | None
+    candidate: str | None
+
+
+class Measure(msgspec.Struct, frozen=True):
+    baseline: float
+    candidate: float
+    delta: float
+
+
 class Flag(msgspec.Struct, frozen=True):
     """A regression that is neither fixed nor accepted."""
 
@@ -76,8 +91,13 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     """The rules that make this a regression."""
     borderline: bool = False
     """A drop that waits for a confirming rerun."""
+    rerun: str | None = None
     flag: Flag | None = None
     baseline: list[str] = []
     """The scorecards that the verdict is against."""
     previous: str | None = None
-    """The scorecard that `broke` and `fixed` are against."""
+    """The scorecard that `broke`, `fixed` and the three fields below are against."""
+    changes: list[Change] = []
+    usd_per_trial: Measure | None = None
+    latency: Measure | None = None
+    """The agent's median, in seconds."""

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from evaluation.comparison.rules.counts import Counts, at_best, at_worst, nearly_complete, overall, pooled
+from evaluation.comparison.rules.counts import Counts, at_best, at_worst, overall, pooled
 from evaluation.comparison.rules.stratified import Estimate, estimate
-from evaluation.scorecards.tally import Tally
+from evaluation.scorecards.tally import Tally, nearly_complete
 
 HOPELESS_AFTER = 6
 """A case that failed this many trials and passed none is taken to fail its missing trials too."""

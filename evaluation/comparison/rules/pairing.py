@@ -10,7 +10,7 @@ from everdict.specs import digest
 
 
 def overlap(run: Tally, candidate: Tally) -> Overlap:
-    if _same_cases(run, candidate):
+    if same_cases(run, candidate):
         return Overlap(shared=len(candidate.ids))
     namesakes = _namesakes(run, candidate)
     unedited = [(old, new) for old, new in namesakes if run.content[old] == candidate.content[new]]
@@ -26,7 +26,7 @@ def overlap(run: Tally, candidate: Tally) -> Overlap:
 
 def align(run: Tally, candidate: Tally) -> Tally:
     """`run` in the candidate's order and with its tags. A case that does not pair has no trials."""
-    if _same_cases(run, candidate):
+    if same_cases(run, candidate):
         return replace(run, tags=candidate.tags)
     places = {
         old: new
@@ -80,7 +80,7 @@ def suite(tally: Tally, traces: bool) -> str:
     )
 
 
-def _same_cases(run: Tally, candidate: Tally) -> bool:
+def same_cases(run: Tally, candidate: Tally) -> bool:
     return run.ids == candidate.ids and run.content == candidate.content and run.scoring == candidate.scoring
 
 

@@ -15,11 +15,11 @@ from evaluation.comparison.rules.baseline import (
     then_and_now,
     wobble,
 )
-from evaluation.comparison.rules.counts import at_best, nearly_complete, overall
+from evaluation.comparison.rules.counts import at_best, overall
 from evaluation.comparison.rules.diff import Diff, Flag, Policy
 from evaluation.comparison.rules.stratified import Estimate, estimate
 from evaluation.comparison.rules.verdict import Stage, compare, hold_to_minimum, regressed
-from evaluation.scorecards.tally import Tally
+from evaluation.scorecards.tally import Tally, nearly_complete
 
 Z_SLIDE = 4.0
 """Strict, because the best of many weeks is partly luck and the question is asked every night."""

@@ -97,7 +97,7 @@ def _tested(
     evidence: Evidence, baseline: list[Tally], candidate: Tally, policy: Policy, stage: Stage
 ) -> Diff:
     seen, shift = evidence.seen, power.shift(evidence.seen)
-    detectable, moved = power.detectable(seen), wording.moved(shift)
+    detectable, moved = power.detectable(seen), wording.moved(seen.baseline_rate, seen.candidate_rate)
     fall = -max(seen.z, evidence.best.z)
     dropped = fall >= (Z_95 if stage == "only" else _twice(seen))
     borderline = dropped and stage == "first" and fall < Z_CLEAR

@@ -3,8 +3,6 @@
 from evaluation.comparison.rules.diff import Needed, Overlap, Shift
 from evaluation.scorecards.tally import Tally
 
-RESCORE = "Run `everdict rescore` on the earlier scorecard to score its stored outputs the new way."
-
 
 def points(rate: float) -> str:
     return f"{abs(rate) * 100:.1f} points"
@@ -14,11 +12,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def moved(shift: Shift) -> str:
-    if not round(shift.delta, 4):
-        return f"The pass rate held at {shift.candidate_rate:.1%}"
-    rates = f"from {shift.baseline_rate:.1%} to {shift.candidate_rate:.1%}"
-    return f"The pass rate {'fell' if shift.delta < 0 else 'rose'} {points(shift.delta)}, {rates}"
+def listed(cases: list[str]) -> str:
+    return ", ".join(cases[:10]) + ", …" * (len(cases) > 10)
+
+
+def moved(before: float, now: float) -> str:
+    if not round(now - before, 4):
+        return f"The pass rate held at {now:.1%}"
+    return f"The pass rate {'fell' if now < before else 'rose'} {points(now - before)}, from {before:.1%} to {now:.1%}"
 
 
 def too_small(detectable: float, needed: Needed | None) -> str:
@@ -42,23 +43,24 @@ def partly_shared(cases: Overlap) -> str:
         "edited": cases.edited,
         "scored differently": cases.scored_differently,
     }
-    listed = ", ".join(f"{count:,} {why}" for why, count in left_out.items() if count)
-    return listed and f"Compared on {counted(cases.shared, 'shared case')}; left out: {listed}."
+    reasons = ", ".join(f"{count:,} {why}" for why, count in left_out.items() if count)
+    return reasons and f"Compared on {counted(cases.shared, 'shared case')}; left out: {reasons}."
 
 
 def incomparable(cases: Overlap, traces: bool) -> str:
     if cases.scored_differently or traces:
-        return f"The graders or judges changed, so the scores do not measure the same thing. {RESCORE}"
+        return "The graders or judges changed, so the scores do not measure the same thing."
     return "The two share no case with the same id and content. Run both on one version of the dataset."
 
 
 def collapse(cases: list[str]) -> str:
-    listed = ", ".join(cases[:10]) + ", …" * (len(cases) > 10)
-    return f"{counted(len(cases), 'critical case')} collapsed: {listed}."
+    return f"{counted(len(cases), 'critical case')} collapsed: {listed(cases)}."
 
 
 def slid(slide: Shift) -> str:
-    return f"{moved(slide)}, in a slow slide since the schedule's best runs."
+    return (
+        f"{moved(slide.baseline_rate, slide.candidate_rate)}, in a slow slide since the schedule's best runs."
+    )
 
 
 def sentences(*parts: str) -> str:

@@ -4,11 +4,11 @@ import pytest
 
 from benchmarks.false_alarms import Scenario, simulate
 from evaluation.comparison.rules.baseline import PastRun, wobble
-from evaluation.comparison.rules.counts import nearly_complete
 from evaluation.comparison.rules.diff import Policy
 from evaluation.comparison.rules.pairing import suite
 from evaluation.comparison.rules.review import review
 from evaluation.scorecards.statistics import summarize
+from evaluation.scorecards.tally import nearly_complete
 from tests.evaluation.tallies import failing, tally
 
 

@@ -1,0 +1,1 @@
+"""Scores stored answers again, as a new scorecard, without calling the agent."""

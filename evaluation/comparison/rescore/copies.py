@@ -1,0 +1,97 @@
+"""Copies stored answers into a rescore, with those of their scores that still hold."""
+
+from dataclasses import dataclass
+
+from evaluation.catalog.harnesses import HARNESSES
+from evaluation.catalog.models import CaseRow, read_case
+from evaluation.scorecards import panel
+from evaluation.scorecards.models import Scorecard, Trial
+from evaluation.scorecards.spec import Pins
+from evaluation.scoring import graders
+from evaluation.scoring.lineup import FALLBACK, JUDGE_PREFIX, fingerprint, lineup
+from evaluation.trial import Case, GraderSpec, Score
+from everdict.database import Row, Table, json_text
+
+NO_FOLDER = Score(
+    None,
+    reason="The trial's folder is gone. If this grader reads only the output, rescore with --without-folders.",
+)
+
+_COPIES = Table(
+    Trial,
+    ("scorecard_id", "case_id", "number", "outcome", "scores", "latency", "reason", "detail", "output"),
+    key=3,
+    update=("outcome",),
+)
+
+
+@dataclass(frozen=True)
+class Copies:
+    rows: list[Row]
+    done: int
+    errors: int
+
+    def write(self) -> None:
+        _COPIES.write(self.rows)
+
+
+class Copier:
+    def __init__(self, source: Scorecard, new: Scorecard, without_folders: bool) -> None:
+        self._source, self._new, self._without_folders = source, new, without_folders
+        self._in_folder = bool(source.harness and HARNESSES.spec(source.harness).needs_folder)
+        self._same_judges = {name for name, _ in _judges(source).items() & _judges(new).items()}
+
+    def missing(self, rows: dict[int, int], numbers: range) -> Copies:
+        """The trials not yet copied. `rows` maps each case's row in the source to its new one."""
+        span = (numbers[0], numbers[-1])
+        stored = self._new.trials.filter(case__in=rows.values(), number__range=span)
+        copied = set(stored.values_list("case", "number"))
+        bodies = dict(CaseRow.objects.filter(pk__in={*rows, *rows.values()}).values_list("pk", "body"))
+        carried = {
+            old: self._carried(read_case(bodies[old]), read_case(bodies[new])) for old, new in rows.items()
+        }
+        found = self._source.trials.filter(case__in=rows, number__range=span).values_list(
+            "case", "number", "scores", "latency", "reason", "detail", "output"
+        )
+        copies: list[Row] = []
+        outcomes = []
+        for old, number, scores, latency, reason, detail, output in found:
+            if (rows[old], number) in copied:
+                continue
+            outcome = "errored" if latency is None else "failed" if reason else "pending"
+            same, unscorable = carried[old]
+            kept = {
+                name: score for name, score in scores.items() if name in same and score["passed"] is not None
+            }
+            kept = dict.fromkeys(unscorable, NO_FOLDER) | kept if outcome == "pending" else {}
+            answer = (latency, reason, json_text(detail), output)
+            copies.append((self._new.pk, rows[old], number, outcome, json_text(kept), *answer))
+            outcomes.append(outcome)
+        return Copies(copies, len(outcomes) - outcomes.count("pending"), outcomes.count("errored"))
+
+    def _carried(self, old: Case, new: Case) -> tuple[set[str], list[str]]:
+        """The scorers whose findings still hold, and the graders that could not be run again."""
+        before, now = _graders(self._source.pins, old), _graders(self._new.pins, new)
+        same = {name for name, spec in now.items() if name in before and _alike(before[name], spec)}
+        had_folder = (self._in_folder or old.files) and not self._without_folders
+        unscorable = [name for name, spec in now.items() if had_folder and graders.runs_code(spec)]
+        return same | self._same_judges if old.expected == new.expected else set(), unscorable
+
+
+def _alike(old: GraderSpec, new: GraderSpec) -> bool:
+    return old == new or fingerprint([old]) == fingerprint([new])
+
+
+def _graders(pins: Pins, case: Case) -> dict[str, GraderSpec]:
+    return lineup(pins.graders, case.graders) or ({} if pins.judges else FALLBACK)
+
+
+def _judges(scorecard: Scorecard) -> dict[str, str]:
+    """A digest of all that decides each judge's verdicts."""
+    pins = scorecard.pins
+    return {
+        JUDGE_PREFIX + ref.id: panel.scoring_digest(
+            scorecard.workspace, Pins(judges=[ref], models=pins.models)
+        )
+        for ref in pins.judges
+    }
