@@ -1,14 +1,12 @@
 """One `regression` alert when a schedule gets worse, and one `recovered` when it is well again."""
 
 from datetime import datetime
-from urllib.parse import urlencode
 
 from evaluation.comparison import history, text
 from evaluation.comparison.models import Review
 from evaluation.comparison.rules.diff import Diff
 from evaluation.comparison.rules.wording import listed
 from everdict.alerts.outbox import Kind, changed, emit
-from everdict.workspaces.models import Workspace
 from schedules.models import Schedule
 
 MAX_CASES = 100
@@ -23,19 +21,14 @@ def announce(review: Review, through: datetime | None = None) -> None:
     if diff.verdict == "regression":
         if changed(schedule.workspace_id, _subject(schedule), "regression"):
             _emit(Kind.REGRESSION, f"{schedule} got worse.", review, diff)
-    elif review.complete and not diff.flag:
-        # New judges end the old regression without saying whether it was fixed.
-        if forget(schedule) and diff.verdict != "not_comparable":
-            _emit(Kind.RECOVERED, f"{schedule} has recovered.", review, diff)
+    # New judges end the old regression without saying whether it was fixed.
+    elif review.complete and not diff.flag and forget(schedule) and diff.verdict != "not_comparable":
+        _emit(Kind.RECOVERED, f"{schedule} has recovered.", review, diff)
 
 
 def forget(schedule: Schedule) -> bool:
     """Close the schedule's open regression without an alert. Gives whether there was one."""
     return changed(schedule.workspace_id, _subject(schedule), "")
-
-
-def evidence_path(workspace: Workspace, scorecard_id: object) -> str:
-    return f"/admin/scorecards/{scorecard_id}/diff/?{urlencode({'workspace': workspace.name})}"
 
 
 def _subject(schedule: Schedule) -> str:
@@ -55,4 +48,4 @@ def _emit(kind: Kind, title: str, review: Review, diff: Diff) -> None:
         **{name: getattr(diff, name) for name in ("verdict", "rules", "delta", "interval", "changes")},
         **{name: getattr(diff, name)[:MAX_CASES] for name in ("broke", "fixed", "collapsed")},
     }
-    emit(schedule.workspace, kind, "\n".join(lines), data, path=evidence_path(schedule.workspace, scorecard))
+    emit(schedule.workspace, kind, "\n".join(lines), data, path=f"/admin/scorecards/{scorecard}/diff/")

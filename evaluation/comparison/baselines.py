@@ -1,5 +1,7 @@
 """Shows, accepts and pins a schedule's baseline."""
 
+from uuid import UUID
+
 import msgspec
 from django.db import transaction
 
@@ -7,6 +9,7 @@ from evaluation.comparison import alerts, history
 from evaluation.comparison.models import PinnedBaseline
 from evaluation.comparison.rules import baseline
 from evaluation.comparison.rules.diff import Flag
+from evaluation.scorecards import lookup
 from evaluation.scorecards.models import Scorecard
 from evaluation.scorecards.scored import ScoredTarget, summary_of
 from evaluation.scorecards.tally import nearly_complete
@@ -34,7 +37,7 @@ def current(schedule: Schedule) -> Baseline:
         return Baseline(schedule.key, [pin], True, flag)
     if not past:
         return Baseline(schedule.key, [], False, None)
-    latest = Scorecard.objects.get(run=past[0].id)
+    latest = lookup.find(schedule.workspace, past[0].id)
     tally = latest.tally()
     runs = baseline.comparable(past, tally, history.loader(tally), traces=latest.dataset_id is None)
     return Baseline(schedule.key, [run.id for run in baseline.rolling(runs, past[0].harness)], False, flag)
@@ -83,7 +86,7 @@ def in_use(workspace: Workspace) -> set[int]:
     for schedule in watched:
         used.update(history.reviews(schedule.pk).values_list("pk", flat=True)[:1])
         used.update(
-            Scorecard.objects.filter(run__in=current(schedule).scorecards).values_list("pk", flat=True)
+            Scorecard.objects.filter(run__in=map(UUID, current(schedule).scorecards)).values_list("pk", flat=True)
         )
     return used
 

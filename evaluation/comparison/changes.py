@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from evaluation.comparison.rules.diff import Change, Diff, Measure
+from evaluation.comparison.rules.wording import JUDGED_DIFFERENTLY
 from evaluation.scorecards.models import Scorecard
 from evaluation.scorecards.scored import summary_of
 from evaluation.scorecards.spec import Pins
@@ -18,10 +19,15 @@ def noted(diff: Diff, baseline: Scorecard, candidate: Scorecard, now: Summary) -
     before = summary_of(baseline)
     old, new = _versions(baseline.pins), _versions(candidate.pins)
     changes = [Change(*key, old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)]
+    reason = diff.reason
+    if JUDGED_DIFFERENTLY in reason:
+        reason += f" Score the earlier outputs the new way: `everdict rescore {baseline} --like {candidate}`."
     return replace(
         diff,
+        reason=reason,
         changes=changes,
         usd_per_trial=_measure(_cost(baseline, before), _cost(candidate, now)),
+        partly_priced=any(side.usage.unpriced_calls for side in (before, now)),
         latency=_measure(*(side.latency.p50 if side.latency else None for side in (before, now))),
     )
 
@@ -39,9 +45,9 @@ def _versions(pins: Pins) -> Versions:
 
 
 def _cost(scorecard: Scorecard, summary: Summary) -> float | None:
-    """None unless it is the whole cost. A rescore did not pay for its answers."""
+    """None for a rescore, which did not pay for its answers."""
     usage, tried = summary.usage, summary.trials.scored + summary.trials.errored
-    if usage.usd is None or usage.unpriced_calls or not tried or scorecard.run.kind == "rescore":
+    if usage.usd is None or not tried or scorecard.run.kind == "rescore":
         return None
     return usage.usd / tried
 

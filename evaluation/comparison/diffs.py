@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any, Literal
+from uuid import UUID
 
 import msgspec
 from django.db.models import Min
@@ -70,7 +71,7 @@ def explain(baseline: Scorecard | None, candidate: Scorecard, most: int, start: 
     """
     if not (diff := between(baseline, candidate) if baseline else stored(ended(candidate))):
         return None
-    previous = Scorecard.objects.filter(run=diff.previous).first() if diff.previous else None
+    previous = Scorecard.objects.filter(run=UUID(diff.previous)).first() if diff.previous else None
     flipped = {*diff.broke, *diff.fixed}
     groups: dict[Movement, list[str]] = {
         "broke": diff.broke,

@@ -1,5 +1,7 @@
 """Reads a schedule's past runs, and holds a scorecard against them."""
 
+from uuid import UUID
+
 import msgspec
 from django.db.models import Q, QuerySet
 
@@ -9,6 +11,7 @@ from evaluation.comparison.rules import pairing
 from evaluation.comparison.rules.baseline import MEMORY, WEEK, Load, PastRun
 from evaluation.comparison.rules.diff import Diff, Flag, Policy
 from evaluation.comparison.rules.review import review
+from evaluation.scorecards import lookup
 from evaluation.scorecards.models import Scorecard, StoredTally
 from evaluation.scorecards.summary import Summary
 from evaluation.scorecards.tally import Tally
@@ -43,7 +46,7 @@ def loader(like: Tally) -> Load:
     """A fortnight of large tallies fits in memory because those of one suite share their text."""
 
     def load(run_id: str) -> Tally:
-        tally = Tally.decode(StoredTally.objects.get(scorecard__run=run_id).encoded)
+        tally = Tally.decode(StoredTally.objects.get(scorecard__run=UUID(run_id)).encoded)
         if pairing.same_cases(tally, like):
             text = {"ids": like.ids, "content": like.content, "scoring": like.scoring, "tags": like.tags}
             return msgspec.structs.replace(tally, **text)
@@ -74,5 +77,5 @@ def diff_at(
     diff = review(history, tally, place.harness, loader(tally), policy, pinned=pin, rerun=rerun)
     if diff is None or diff.previous is None:
         return diff
-    previous = Scorecard.objects.select_related("run").get(run=diff.previous)
+    previous = lookup.find(scorecard.workspace, diff.previous)
     return changes.noted(diff, previous, scorecard, summary)

@@ -31,7 +31,8 @@ def facts(diff: Diff) -> Iterator[tuple[str, str]]:
 
 def measures(diff: Diff) -> Iterator[tuple[str, str]]:
     if cost := diff.usd_per_trial:
-        yield "Cost", f"{dollars(cost.baseline)} to {dollars(cost.candidate)} a trial"
+        partly = ", leaving out unpriced calls" * diff.partly_priced
+        yield "Cost", f"{dollars(cost.baseline)} to {dollars(cost.candidate)} a trial{partly}"
     if latency := diff.latency:
         yield "Latency", f"median {duration(latency.baseline)} to {duration(latency.candidate)}"
 

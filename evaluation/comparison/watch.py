@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import dropwhile
+from uuid import UUID
 
 from django.utils import timezone
 from msgspec.structs import replace
@@ -105,16 +107,17 @@ def _again(place: Review) -> Diff | None:
 
 def _stand_in(place: Review, source_id: str) -> None:
     """Put a rescore where its answers belong in history, and judge again the runs that lacked it."""
-    if not (source := Review.objects.filter(scorecard__run=source_id).first()):
+    if not (source := Review.objects.filter(scorecard__run=UUID(source_id)).first()):
         return
     place.schedule_id, place.answered_at = source.schedule_id, source.answered_at
     place.harness, place.original = source.harness, source.original or source_id
     place.flag = None if source.accepted else source.flag
     place.save()
-    alike = history.reviews(place.schedule_id).filter(suite=place.suite, original="")
-    later = list(alike.filter(answered_at__gt=place.answered_at)[: RECONSIDERED + 1])
-    if place.complete and later and len(later) <= RECONSIDERED and later[-1].verdict == "not_comparable":
-        for stranded in reversed(later):
-            stranded.record(_again(stranded))
-            stranded.save()
-        alerts.announce(later[0])
+    later = history.reviews(place.schedule_id).filter(answered_at__gt=place.answered_at, original="")
+    latest = list(later.filter(complete=True)[:RECONSIDERED])
+    stranded = list(dropwhile(lambda review: review.verdict != "not_comparable", reversed(latest)))
+    if place.complete and stranded:
+        for review in stranded:
+            review.record(_again(review))
+            review.save()
+        alerts.announce(stranded[-1])

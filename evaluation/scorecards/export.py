@@ -62,9 +62,20 @@ def _records(scorecard: Scorecard) -> Iterator[Record]:
     )
     for body, number, outcome, output, reason, latency, scores, detail in rows.iterator(chunk_size=100):
         case = read(body)
-        answer = (None if scorecard.dropped_at else output, reason, latency)
-        findings = (_SCORES.decode(scores), msgspec.Raw(detail))
-        yield Record(*head, case.id, number, outcome, case.task, case.expected, *answer, case.tags, *findings)
+        yield Record(
+            *head,
+            case_id=case.id,
+            trial=number,
+            outcome=outcome,
+            task=case.task,
+            expected=case.expected,
+            output=None if scorecard.dropped_at else output,
+            reason=reason,
+            latency=latency,
+            tags=case.tags,
+            scores=_SCORES.decode(scores),
+            detail=msgspec.Raw(detail),
+        )
 
 
 def _csv_lines(records: Iterable[Record], scorers: list[str]) -> Iterator[bytes]:

@@ -5,40 +5,99 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('schedules', '0001_initial'),
-        ('scorecards', '0001_initial'),
+        ("schedules", "0001_initial"),
+        ("scorecards", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='PinnedBaseline',
+            name="PinnedBaseline",
             fields=[
-                ('schedule', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='schedules.schedule')),
-                ('scorecard', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='scorecards.scorecard')),
+                (
+                    "schedule",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="schedules.schedule",
+                    ),
+                ),
+                (
+                    "scorecard",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scorecards.scorecard",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Review',
+            name="Review",
             fields=[
-                ('scorecard', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='review', serialize=False, to='scorecards.scorecard')),
-                ('answered_at', models.DateTimeField(help_text='When the run that got its answers was made.')),
-                ('original', models.CharField(blank=True, help_text='That run, if this one is a rescore.', max_length=36)),
-                ('harness', models.CharField(help_text="A digest of the harness's and its model's versions.", max_length=24)),
-                ('suite', models.CharField(max_length=24)),
-                ('complete', models.BooleanField(help_text='It is at least 98% scored, and waits for no rerun.')),
-                ('accepted', models.BooleanField(default=False)),
-                ('verdict', models.CharField(blank=True, max_length=14)),
-                ('flag', models.JSONField(help_text='The regression that was open once it had ended.', null=True)),
-                ('stored_diff', models.JSONField(null=True)),
-                ('rerun', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='confirms', to='schedules.run')),
-                ('schedule', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='reviews', to='schedules.schedule')),
+                (
+                    "scorecard",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="review",
+                        serialize=False,
+                        to="scorecards.scorecard",
+                    ),
+                ),
+                (
+                    "answered_at",
+                    models.DateTimeField(help_text="When the run that got its answers was made."),
+                ),
+                (
+                    "original",
+                    models.CharField(
+                        blank=True, help_text="That run, if this one is a rescore.", max_length=36
+                    ),
+                ),
+                (
+                    "harness",
+                    models.CharField(
+                        help_text="A digest of the harness's and its model's versions.", max_length=24
+                    ),
+                ),
+                ("suite", models.CharField(max_length=24)),
+                (
+                    "complete",
+                    models.BooleanField(help_text="It is at least 98% scored, and waits for no rerun."),
+                ),
+                ("accepted", models.BooleanField(default=False)),
+                ("verdict", models.CharField(blank=True, max_length=14)),
+                (
+                    "flag",
+                    models.JSONField(help_text="The regression that was open once it had ended.", null=True),
+                ),
+                ("stored_diff", models.JSONField(null=True)),
+                (
+                    "rerun",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="confirms",
+                        to="schedules.run",
+                    ),
+                ),
+                (
+                    "schedule",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reviews",
+                        to="schedules.schedule",
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(fields=['schedule', 'answered_at'], name='reviews_in_order')],
+                "indexes": [models.Index(fields=["schedule", "answered_at"], name="reviews_in_order")],
             },
         ),
     ]

@@ -14,7 +14,7 @@ from everdict.database import Row, Table, json_text
 
 NO_FOLDER = Score(
     None,
-    reason="The trial's folder is gone. If this grader reads only the output, rescore with --without-folders.",
+    reason="The trial's folder is gone. If this grader reads only the output, use --without-folders.",
 )
 
 _COPIES = Table(

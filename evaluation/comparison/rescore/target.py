@@ -31,7 +31,7 @@ class RescoreTarget(ScoredTarget[RescorePayload]):
     def plan(self, run: Run) -> Plan:
         payload = self.payload(run.payload)
         source, pins = lookup.find(run.workspace, payload.source), payload.pins
-        dataset = pins.dataset and DATASETS.get(run.workspace, pins.dataset)
+        dataset = DATASETS.get(run.workspace, pins.dataset) if pins.dataset else None
         new = Scorecard.objects.create(
             workspace=run.workspace, run=run, dataset=dataset, harness=source.harness
         )

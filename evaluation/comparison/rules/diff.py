@@ -96,8 +96,9 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     baseline: list[str] = []
     """The scorecards that the verdict is against."""
     previous: str | None = None
-    """The scorecard that `broke`, `fixed` and the three fields below are against."""
+    """The scorecard that `broke`, `fixed` and the fields below are against."""
     changes: list[Change] = []
     usd_per_trial: Measure | None = None
+    partly_priced: bool = False
     latency: Measure | None = None
     """The agent's median, in seconds."""

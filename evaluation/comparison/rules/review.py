@@ -45,9 +45,11 @@ def review(
         return replace(alone, flag=Flag("min_pass_rate")) if alone.rules else None
     runs = comparable(history, candidate, load, policy.traces)
     standing = runs[0].flag if runs and not runs[0].accepted else None
-    latest = [run.id for run in [*(run for run in runs if run.complete), *runs, *history][:1]]
-    baseline = [pinned] if pinned else [run.id for run in rolling(runs, harness)] or latest
-    previous = latest[0] if runs else baseline[0]
+    latest = [run for run in runs if run.complete][:1] or runs[:1]
+    # With no comparable run, the diff names the one that is most worth scoring again.
+    fallback = latest or rolling(history, harness)[:1] or history[:1]
+    baseline = [pinned] if pinned else [run.id for run in rolling(runs, harness) or fallback]
+    previous = latest[0].id if latest else baseline[0]
     # Once a regression has alerted, a rerun would be paid for and tell nobody anything.
     stage: Stage = "rerun" if rerun else "first" if policy.confirm and not standing else "only"
     # Nights of traffic differ in size, so the steps between them say little about tonight's.

@@ -3,6 +3,8 @@
 from evaluation.comparison.rules.diff import Needed, Overlap, Shift
 from evaluation.scorecards.tally import Tally
 
+JUDGED_DIFFERENTLY = "The graders or judges changed, so the scores do not measure the same thing."
+
 
 def points(rate: float) -> str:
     return f"{abs(rate) * 100:.1f} points"
@@ -19,7 +21,8 @@ def listed(cases: list[str]) -> str:
 def moved(before: float, now: float) -> str:
     if not round(now - before, 4):
         return f"The pass rate held at {now:.1%}"
-    return f"The pass rate {'fell' if now < before else 'rose'} {points(now - before)}, from {before:.1%} to {now:.1%}"
+    way = "fell" if now < before else "rose"
+    return f"The pass rate {way} {points(now - before)}, from {before:.1%} to {now:.1%}"
 
 
 def too_small(detectable: float, needed: Needed | None) -> str:
@@ -49,7 +52,7 @@ def partly_shared(cases: Overlap) -> str:
 
 def incomparable(cases: Overlap, traces: bool) -> str:
     if cases.scored_differently or traces:
-        return "The graders or judges changed, so the scores do not measure the same thing."
+        return JUDGED_DIFFERENTLY
     return "The two share no case with the same id and content. Run both on one version of the dataset."
 
 

@@ -18,7 +18,11 @@ def test_a_diff_shows_outputs_side_by_side_and_exits_with_1(nightly, cli):
     example = down.json["examples"][0]
 
     assert (down.code, up.code) == (1, 0)
-    assert (example["id"], example["baseline"]["output"], example["candidate"]["output"]) == ("c0", "t0", "wrong")
+    assert (example["id"], example["baseline"]["output"], example["candidate"]["output"]) == (
+        "c0",
+        "t0",
+        "wrong",
+    )
     assert (down.json["by_judge"]["judge0"]["delta"], down.json["usd_per_trial"]["delta"]) == (0, 0)
     assert "Improvement" in up.out
     assert "c0 (fixed): t0" in up.out
@@ -73,7 +77,10 @@ def test_the_api_diffs_exports_and_changes_baselines_within_one_workspace(nightl
     viewer, member, stranger = Caller(role=Role.VIEWER), Caller(role=Role.MEMBER), Caller(workspace="other")
     path = f"/scorecards/diff?baseline={good}&candidate={bad}"
 
-    assert [case["id"] for case in viewer.get(f"{path}&examples=2&offset=3").json()["examples"]] == ["c3", "c4"]
+    assert [case["id"] for case in viewer.get(f"{path}&examples=2&offset=3").json()["examples"]] == [
+        "c3",
+        "c4",
+    ]
     assert viewer.get(f"/scorecards/diff?candidate={good}").status_code == 404
     assert b"Regression" in viewer.get(f"/scorecards/diff.md?candidate={bad}").content
     assert viewer.get(f"/scorecards/{bad}/export.jsonl").getvalue().count(b"\n") == 30

@@ -92,14 +92,16 @@ def test_a_borderline_drop_alerts_once_its_rerun_confirms_it(nightly, cli):
     nightly.run()
     result = nightly.run(8)
 
-    assert (result.code, result.json["trigger"]) == (1, "confirm")
+    assert (result.code, result.json["diff"]["rerun"]) == (1, str(Run.objects.get(trigger="confirm")))
     assert stored_verdicts(cli) == ["regression", "regression"]
     assert nightly.alerts == ["regression"]
 
 
 def after_the_first_run(nightly, reply):
     limit = nightly.calls("/run") + 30
-    nightly.server.script = lambda request: (nightly.reply if nightly.calls("/run") <= limit else reply)(request)
+    nightly.server.script = lambda request: (nightly.reply if nightly.calls("/run") <= limit else reply)(
+        request
+    )
 
 
 def test_a_drop_that_its_rerun_does_not_repeat_alerts_nobody(nightly, cli):
@@ -118,7 +120,7 @@ def test_a_rerun_that_breaks_down_cannot_hide_the_drop(nightly, cli):
     nightly.run()
     after_the_first_run(nightly, lambda request: Raw(401))
 
-    assert nightly.run(8).json["status"] == "incomplete"
+    assert nightly.run(8).code == 1
     assert stored_verdicts(cli)[0] == "regression"
     assert nightly.alerts == ["regression"]
 

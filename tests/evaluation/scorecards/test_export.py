@@ -28,7 +28,11 @@ def test_no_cell_of_the_csv_is_a_formula(cli, scorecard, tmp_path):
         rows = list(csv.DictReader(file))
 
     assert [row["output"] for row in rows] == ["'=1+1", "' @SUM(A1)", "'-2+3", "a;'=1+1", *OUTPUTS[4:]]
-    assert (rows[0]["scorecard"], rows[0]["run_status"], rows[0]["exact passed"]) == (scorecard, "succeeded", "False")
+    assert (rows[0]["scorecard"], rows[0]["run_status"], rows[0]["exact passed"]) == (
+        scorecard,
+        "succeeded",
+        "False",
+    )
 
 
 def test_a_path_that_cannot_be_written_is_refused(cli, scorecard, tmp_path):

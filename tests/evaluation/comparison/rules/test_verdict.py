@@ -65,10 +65,10 @@ def test_a_grown_and_reordered_dataset_compares_on_its_shared_cases():
     assert "99 shared cases" in grown.reason
 
 
-def test_a_changed_judge_is_not_comparable_and_the_reason_gives_the_way_out():
+def test_a_changed_judge_is_not_comparable():
     changed = diff(failing(0), failing(200, scoring="stricter"))
     assert (changed.verdict, changed.delta, changed.broke) == ("not_comparable", None, [])
-    assert "everdict rescore" in changed.reason
+    assert "graders or judges changed" in changed.reason
 
 
 def test_other_questions_under_the_same_ids_are_not_comparable():
