@@ -86,7 +86,9 @@ def in_use(workspace: Workspace) -> set[int]:
     for schedule in watched:
         used.update(history.reviews(schedule.pk).values_list("pk", flat=True)[:1])
         used.update(
-            Scorecard.objects.filter(run__in=map(UUID, current(schedule).scorecards)).values_list("pk", flat=True)
+            Scorecard.objects.filter(run__in=map(UUID, current(schedule).scorecards)).values_list(
+                "pk", flat=True
+            )
         )
     return used
 

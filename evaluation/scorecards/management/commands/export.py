@@ -17,7 +17,9 @@ class Command(command.Command):
 
     def run(self, **options: Any) -> None:
         path: Path | None = options["output"]
-        format: export.Format = options["format"] or ("csv" if path and path.suffix.lower() == ".csv" else "jsonl")
+        format: export.Format = options["format"] or (
+            "csv" if path and path.suffix.lower() == ".csv" else "jsonl"
+        )
         pieces = export.pieces(lookup.find(self.operator().workspace, options["scorecard"]), format)
         if path is None:
             for text in map(bytes.decode, pieces):
