@@ -36,6 +36,10 @@ class Login(SessionAuthentication):
         found = super().authenticate(request)
         return found and (found[0], access.actor_for(found[0], _tenant(request)))
 
+    def enforce_csrf(self, request: Any) -> None:
+        # Given DRF's request, the check would parse the body before the endpoint has set its limits.
+        super().enforce_csrf(request._request)
+
 
 class Nobody(BaseAuthentication):
     """Under `serve --no-auth`, any caller is an admin of the workspace that they name."""

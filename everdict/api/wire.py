@@ -44,7 +44,6 @@ def read_body(request: Request) -> Any:
     check_size(request, MAX_BODY_BYTES)
     if request.stream is None:
         return {}
-    # DRF would take a form that the CSRF check has already read, whatever the parsers are.
     if request.content_type.partition(";")[0].strip().lower() != JsonParser.media_type:
         raise UnsupportedMediaType("", f"Send the body with `Content-Type: {JsonParser.media_type}`.")
     return request.data

@@ -6,6 +6,7 @@ import re
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import get_resolver
 
@@ -185,6 +186,9 @@ def test_a_login_has_its_memberships_role_and_needs_a_csrf_token(operator):
     assert client.get("/runs", headers={"x-everdict-tenant": "other"}).status_code == 403
     refused = client.post("/models", {"id": "m", "model": "m"}, "application/json")
     assert (refused.status_code, "CSRF" in refused.json()["message"]) == (403, True)
+    client.cookies["csrftoken"] = token = "t" * 32
+    form = {"file": SimpleUploadedFile("c.csv", b"task,expected\na,b\n")}
+    assert client.post("/datasets/d/upload", form, headers={"X-CSRFToken": token}).status_code == 201
 
 
 @pytest.mark.parametrize(

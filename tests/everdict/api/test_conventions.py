@@ -1,4 +1,6 @@
 import re
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 from drf_spectacular.validation import validate_schema
@@ -9,6 +11,7 @@ from everdict.api.sections import merged
 from everdict.providers.models import Model
 from everdict.workspaces import vault
 from tests.everdict.api.calling import Caller
+from tests.waiting import wait_for
 
 JSON = "application/json"
 
@@ -85,6 +88,15 @@ def test_a_patch_merges_mappings_and_a_null_removes_a_key():
     }
 
 
+def test_an_entry_is_changed_in_place_only_by_patch(api):
+    view = {"id": "v", "metric": "pass_rate", "dimensions": ["harness"]}
+    assert [api.post("/views", body).status_code for body in (view, view, {"id": "v"})] == [201, 200, 409]
+    assert api.patch("/views/v", {"dimensions": ["dataset"]}).json() == api.get("/views/v").json()
+    assert api.get("/views/v").json()["dimensions"] == ["dataset"]
+    assert api.patch("/views/v", {"id": "w"}).status_code == 400
+    assert [api.delete("/views/v").status_code for _ in range(2)] == [204, 404]
+
+
 def test_a_secret_can_be_set_replaced_and_deleted(api):
     assert api.post("/secrets", {"id": "s", "value": "one"}).status_code == 201
     assert api.patch("/secrets/s", {"value": "two"}).status_code == 200
@@ -118,3 +130,21 @@ def test_the_deploy_check_is_clean_unless_traffic_leaves_the_machine_in_clear(in
     env |= {"EVERDICT_PUBLIC_URL": url} if url else {}
     result = install.run("check", "--deploy", "--fail-level", "WARNING", env=env)
     assert (result.code == 0, "security.W008" in result.err) == (clean, not clean), result.err
+
+
+@pytest.mark.once
+def test_behind_a_tls_proxy_only_probes_may_come_in_clear(install):
+    env = {"EVERDICT_PUBLIC_URL": "https://evals.example"}
+    service = install.start("serve", "--port", 0, "--web-only", env=env)
+    wait_for(lambda: "serving at" in service.out.read_text())
+    port = int(re.search(r"127.0.0.1:(\d+)", service.out.read_text())[1])
+
+    def get(path, headers):
+        with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+            connection.request("GET", path, headers=headers)
+            with connection.getresponse() as reply:
+                return reply.status, reply.getheader("Location"), reply.getheader("Strict-Transport-Security")
+
+    assert get("/runs", {}) == (301, "https://evals.example/runs", None)
+    assert get("/runs", {"X-Forwarded-Proto": "https"}) == (401, None, "max-age=31536000")
+    assert get("/health", {}) == (503, None, None)
