@@ -20,7 +20,9 @@ def test_the_manuals_examples_work_on_a_real_service(install, server):
     service = install.start("serve", "--port", 0)
     wait_for(lambda: "serving at" in service.out.read_text())
     url = re.search(r"http://\S+", service.out.read_text())[0]
-    script = f'everdict() {{ "{sys.executable}" -m everdict "$@"; }}\n{example("security.md")}{example("api.md")}'
+    script = (
+        f'everdict() {{ "{sys.executable}" -m everdict "$@"; }}\n{example("security.md")}{example("api.md")}'
+    )
     env = install.env | {"URL": url, "AGENT": f"{server.url}/run", "no_proxy": "*"}
     done = subprocess.run(["sh", "-ec", script], cwd=install.folder, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
