@@ -48,7 +48,9 @@ def connect(url: str) -> "Apprise":
     sender = apprise.Apprise(asset=asset)
     # In a list, the text is one URL. On its own, it would be split into several.
     if not re.fullmatch("[a-z0-9]+", scheme) or not sender.add([url]):
-        raise Invalid("is neither an http(s) address nor a URL that Apprise accepts, such as slack://A/B/C.")
+        raise Invalid(
+            "is neither an http(s) address nor an Apprise URL, such as slack://A/B/C, that names no file."
+        )
     return sender
 
 

@@ -166,17 +166,6 @@ def test_apprises_failure_has_a_cause_and_no_log_has_the_token(operator, server,
     assert "planted" not in left.error + logged.getvalue()
 
 
-def test_an_apprise_url_cannot_read_a_file(operator, server, tmp_path):
-    (tmp_path / "private.json").write_text('{"text": "planted"}')
-    server.script = Raw(200)
-    url = server.url.replace("http", "workflow") + "/id/signature"
-    for query, delivered in (("", True), (f"?template={tmp_path}/private.json", False)):
-        vault.store(operator, vault.SecretSpec(id="hook", value=url + query))
-        alert = ALERTS.save(operator, {"id": "chat", "url_secret": "hook"}).row
-        assert operations.send_test(operator, alert).delivered is delivered
-    assert len(server.requests) == 1
-
-
 def test_a_heartbeat_is_called_when_due_and_shows_its_last_error(operator, server):
     server.script = [Raw(200), Raw(404)]
     ALERTS.save(operator, {"id": "pulse", "url": f"{server.url}/ping", "heartbeat": 600})

@@ -76,6 +76,14 @@ def test_an_alert_that_could_not_work_is_refused_without_repeating_its_address(o
     assert not Alert.objects.exists()
 
 
+def test_an_apprise_url_cannot_read_a_file(operator, tmp_path):
+    (tmp_path / "private.json").write_text("{}")
+    url = "workflow://127.0.0.1:9/id/signature"
+    ALERTS.save(operator, {"id": "team", "url": url})
+    with pytest.raises(Invalid, match="names no file"):
+        ALERTS.save(operator, {"id": "team", "url": f"{url}?template={tmp_path}/private.json"})
+
+
 def test_it_takes_an_admin_and_for_a_variable_the_operator(operator):
     member, admin = Actor(operator.workspace, Role.MEMBER), Actor(operator.workspace, Role.ADMIN)
     for actor, fields in ((member, {"url": HOOK}), (admin, {"url_env": "HOOK"})):

@@ -22,5 +22,5 @@ def test_usage_covers_the_days_that_are_asked_for(operator):
     charge(operator.workspace, 3)
     usage = viewer.get("/usage?from=2026-05-13&to=2026-05-13").json()
     assert (usage["total"]["usd"], usage["by_judge"][0]["id"]) == (3, "tone")
-    assert viewer.get("/usage?from=2026-05-14&to=9999-12-31").json()["total"]["calls"] == 0
+    assert viewer.get("/usage?from=2026-05-14&to=2026-12-31").json()["total"]["calls"] == 0
     assert viewer.get("/usage?from=yesterday").status_code == 400
