@@ -16,6 +16,7 @@ from everdict.errors import Conflict
 from everdict.specs import Ref
 from everdict.workspaces.access import Role
 from everdict.workspaces.entries import EntrySection, StoredSection, VersionedSection
+from everdict.workspaces.masking import masked
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,19 @@ class EntryPages:
         version = visit.request.GET.get("version") if self.versioned else None
         return self.section.get(visit.workspace, Ref(id=name, version=(version or "latest").replace("\0", "")))
 
+    def _shown(self, visit: Visit, row: Any) -> dict[str, Any]:
+        return masked(visit.actor, self.section.show(row))
+
+    def _role_to_change(self, visit: Visit, row: Any) -> Role:
+        """The form would show what is masked."""
+        hides = masked(visit.actor, row.spec) != row.spec
+        return max(self.section.role(self.section.spec(row)), Role.ADMIN if hides else self.role)
+
     def _list(self, visit: Visit) -> HttpResponse:
         rows = self.section.rows(visit.workspace).filter(name__icontains=visit.asked("q"))
         latest = rows.filter(pk__in=rows.values("name").annotate(last=Max("pk")).values("last"))
         paged = visit.paged(latest.order_by("name"))
-        shown = [(row, self.section.show(row)) for row in paged]
+        shown = [(row, self._shown(visit, row)) for row in paged]
         lines = [(row, [cell(entry) for cell in self.columns.values()]) for row, entry in shown]
         title = self.section.name.capitalize()
         return render(visit, "everdict/entries.html", title, pages=self, page=paged, lines=lines)
@@ -68,17 +77,17 @@ class EntryPages:
     def _show(self, visit: Visit, name: str) -> HttpResponse:
         row = self.find(visit, name)
         apart = ("id", "version", "project", "created_at")
-        facts = {key: value for key, value in self.section.show(row).items() if key not in apart}
+        facts = {key: value for key, value in self._shown(visit, row).items() if key not in apart}
         versions = self.section.rows(visit.workspace).filter(name=name).order_by("-pk").defer("spec")
         context = {"pages": self, "row": row, "facts": facts.items(), "versions": versions[:30]}
-        may_change = visit.actor.role >= self.section.role(self.section.spec(row))
+        may_change = visit.actor.role >= self._role_to_change(visit, row)
         return render(visit, self.template, name, may_change=may_change, **context | self.more(visit, row))
 
     def _form(self, visit: Visit, name: str = "") -> HttpResponse | Done:
         section, stored = self.section, {}
         if name:
             row = self.find(visit, name)
-            visit.actor.require(section.role(section.spec(row)), f"change this {section.noun}")
+            visit.actor.require(self._role_to_change(visit, row), f"change this {section.noun}")
             stored = {key: value for key, value in row.spec.items() if key != "version"}
         shapes: list[Any] = members(inspect.type_info(section.spec_type))
         kinds = {shape.tag: shape for shape in shapes}

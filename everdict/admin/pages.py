@@ -100,6 +100,8 @@ def _served(view: Callable[..., Any], role: Role) -> Callable[..., HttpResponseB
             return result
         if result.message:
             messages.success(request, result.message)
+        if result.to and "HX-Request" in request.headers:
+            return HttpResponse(headers={"HX-Redirect": result.to})
         return HttpResponseRedirect(result.to) if result.to else _back(visit)
 
     return serve

@@ -43,5 +43,6 @@ class SignInForm(AuthenticationForm):
         return cleaned
 
     def confirm_login_allowed(self, user: AbstractBaseUser) -> None:
-        if not roles_of(user):
+        assert self.request
+        if not roles_of(self.request, user):
             raise ValidationError("This account belongs to no workspace. Ask an admin to add it to one.")

@@ -17,6 +17,7 @@ from everdict.spend import ledger
 register = template.Library()
 
 DASH = "–"
+MAX_SHOWN = 200_000
 _TONES = {
     "good": ("succeeded", "passed", "improvement", "no_change", "delivered", "fixed", "alive", "active"),
     "bad": ("failed", "regression", "missed", "broke", "down"),
@@ -103,6 +104,12 @@ def when(moment: datetime | None) -> str:
         words = f"{span} ago" if moment < now else f"in {span}"
     exact = moment.isoformat(timespec="seconds")
     return format_html('<time datetime="{0}" title="{0}">{1}</time>', exact, words)
+
+
+@register.filter
+def excerpt(text: str) -> str:
+    rest = len(text) - MAX_SHOWN
+    return f"{text[:MAX_SHOWN]}\n… and {rest:,} more characters, which an export has." if rest > 0 else text
 
 
 @register.filter

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.conf import settings
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 
+from everdict import no_auth
 from everdict.errors import NotFound
 from everdict.workspaces.access import Actor, Role, open_workspace
 from everdict.workspaces.models import Membership, Workspace
@@ -44,11 +44,11 @@ class Visit:
         return Paginator(rows, per_page).get_page(self.request.GET.get("page"))
 
 
-def roles_of(user: Any) -> dict[Workspace, Role]:
+def roles_of(request: HttpRequest, user: Any) -> dict[Workspace, Role]:
     if user.is_active and not user.is_superuser:
         memberships = Membership.objects.filter(user=user).select_related("workspace").order_by("pk")
         return {membership.workspace: Role(membership.role) for membership in memberships}
-    if not user.is_active and not getattr(settings, "NO_AUTH", False):
+    if not user.is_active and not request.META.get(no_auth.MARK):
         return {}
     workspaces = list(Workspace.objects.order_by("pk")) or [open_workspace("default")]
     return dict.fromkeys(workspaces, Role.OPERATOR if user.is_active else Role.ADMIN)
@@ -57,7 +57,7 @@ def roles_of(user: Any) -> dict[Workspace, Role]:
 def visit_of(request: HttpRequest) -> Visit | None:
     """None for a stranger. The workspace is the one used last."""
     if "everdict.visit" not in request.META:
-        roles = roles_of(request.user)
+        roles = roles_of(request, request.user)
         last = request.session.get("workspace")
         current = next((one for one in roles if one.name == last), next(iter(roles), None))
         request.META["everdict.visit"] = current and Visit(request, Actor(current, roles[current]), [*roles])
@@ -70,7 +70,7 @@ def follow_workspace(visit: Visit) -> Visit:
     request, name = visit.request, visit.asked("workspace", visit.workspace.name)
     if name == visit.workspace.name:
         return visit
-    for workspace, role in roles_of(request.user).items():
+    for workspace, role in roles_of(request, request.user).items():
         if workspace.name == name:
             if visit.posted or "HX-Request" not in request.headers:
                 request.session["workspace"] = name

@@ -1,0 +1,1 @@
+from evaluation.catalog.admin import callables, datasets  # noqa: F401
