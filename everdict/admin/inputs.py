@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import forms
-from msgspec import inspect
+from msgspec import NODEFAULT, inspect
 
 from everdict import documents
 from everdict.admin.tags import as_yaml
@@ -18,7 +18,7 @@ NONE = "none"
 
 _REFERENCES = {"dataset": "datasets", "harness": "harnesses", "judges": "judges", "source": "sources"}
 _REFERENCES |= {"model": "models", "priced_as": "models", "view": "views", "agent": "agents"}
-_PROSE = ("rubric", "system", "instructions", "rrule", "prompt", "message", "task", "output")
+_PROSE = ("rubric", "system", "instructions", "prompt", "message", "task", "output")
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ def members(shape: inspect.Type) -> list[inspect.Type]:
 
 def input_for(key: inspect.Field, workspace: Workspace, current: Any) -> Input:
     match members(key.type):
+        case [inspect.StrType(), inspect.ListType()] if key.name != "command":
+            return Input(_area(1, "One per line"), _one_per_line, _lines)
         case [inspect.ListType()] if key.name in _REFERENCES:
             choices = _entries(key.name, workspace, current or [])
             boxes = forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple)
@@ -58,14 +60,18 @@ def input_for(key: inspect.Field, workspace: Workspace, current: Any) -> Input:
             choices = [(value, _words(value)) for value in values]
             return Input(forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple))
         case [inspect.ListType(item_type=item)] if all(isinstance(m, inspect.StrType) for m in members(item)):
-            return Input(_area(2, "One per line"), "\n".join, _lines)
-        case [inspect.StrType()] if key.name in _PROSE and key.default != key.name or "\n" in str(current):
+            return Input(_area(2, "One per line"), _one_per_line, _lines)
+        case [inspect.StrType()] if _is_prose(key) or "\n" in str(current):
             return Input(_area(4), read=lambda text: text.replace("\r\n", "\n"))
         case [inspect.StrType() | inspect.IntType() | inspect.FloatType() | inspect.DateTimeType()]:
             return _line(key)
         case [inspect.StrType(), *_] if not isinstance(current, list | dict):
             return _line(key)
     return Input(_area(3, "YAML or JSON", "code"), as_yaml, documents.load)
+
+
+def _is_prose(key: inspect.Field) -> bool:
+    return key.name in _PROSE and key.default in (NODEFAULT, "")
 
 
 def _line(key: inspect.Field) -> Input:
@@ -94,6 +100,10 @@ def _select(choices: list[tuple[Any, str]], default: object = None) -> forms.Fie
 
 def _words(value: object) -> str:
     return str(value).replace("_", " ")
+
+
+def _one_per_line(values: str | list[str]) -> str:
+    return values if isinstance(values, str) else "\n".join(values)
 
 
 def _lines(text: str) -> list[str]:

@@ -13,7 +13,7 @@ TEMPLATES = [
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["everdict.admin.tags", "schedules.admin.tags"],
+            "builtins": ["everdict.admin.tags", "schedules.template_tags"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

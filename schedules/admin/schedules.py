@@ -1,0 +1,85 @@
+"""Schedules: their list, their history and their buttons."""
+
+from datetime import datetime
+
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import HttpResponse
+from django.utils import timezone
+
+from everdict.admin.pages import Done, action, menu, page, render, url
+from everdict.admin.visits import Visit
+from everdict.errors import Refusal
+from schedules import editing, runs
+from schedules.admin.kinds import KINDS, lines
+from schedules.admin.runs import history
+from schedules.models import Run, Schedule
+from schedules.recurrence.zones import zone_named
+from schedules.section import SCHEDULES
+
+COMING = 5
+
+menu("", 10, "Schedules", "schedule", "schedules")
+
+
+def with_latest(schedules: QuerySet[Schedule], among: QuerySet[Run]) -> QuerySet[Schedule]:
+    latest = among.filter(schedule=OuterRef("pk")).order_by("-created_at").values("pk")[:1]
+    annotated: QuerySet[Schedule] = schedules.annotate(latest=Subquery(latest))
+    return annotated
+
+
+def coming(schedule: Schedule) -> list[tuple[datetime, str]]:
+    """The next fires, each also as the clocks of the schedule's zone will show it."""
+    fires: list[datetime] = []
+    most = COMING if schedule.max_runs is None else min(COMING, schedule.max_runs - schedule.runs_fired)
+    while len(fires) < most and (fire := schedule.fire_after(fires[-1] if fires else timezone.now())):
+        fires.append(fire)
+    return [(fire, f"{fire.astimezone(zone_named(schedule.timezone)):%a %d %b %Y, %H:%M %Z}") for fire in fires]
+
+
+@page("schedules/", "schedules")
+def list_schedules(visit: Visit) -> HttpResponse:
+    rows = SCHEDULES.rows(visit.workspace).filter(name__icontains=visit.asked("q")).order_by("name")
+    paged = visit.paged(with_latest(rows, Run.objects.all()))
+    latest = {line.run.schedule_id: line for line in lines(Run.objects.filter(pk__in=[row.latest for row in paged]))}
+    listed = [(SCHEDULES.show(row), latest.get(row.pk)) for row in paged]
+    return render(visit, "schedules/schedules.html", "Schedules", page=paged, listed=listed)
+
+
+@page("schedules/<key>/", "schedule")
+def show_schedule(visit: Visit, key: str) -> HttpResponse:
+    schedule = SCHEDULES.get(visit.workspace, key, deleted=True)
+    try:
+        fires = coming(schedule)
+    except Refusal:
+        fires = []  # Its description says what is wrong.
+    return render(
+        visit,
+        "schedules/schedule.html",
+        schedule.name,
+        schedule=SCHEDULES.show(schedule),
+        fires=fires,
+        facts=schedule.payload.items(),
+        panel=KINDS[schedule.kind].panel(visit, schedule),
+        **history(visit, runs.of(visit.workspace).filter(schedule=schedule)),
+    )
+
+
+@action("schedules/<key>/fire/", "schedule-fire")
+def fire(visit: Visit, key: str) -> Done:
+    return Done("", url("run", runs.fire(visit.actor, SCHEDULES.get(visit.workspace, key)).pk))
+
+
+@action("schedules/<key>/pause/", "schedule-pause")
+def pause(visit: Visit, key: str) -> Done:
+    return Done(f"{editing.pause(visit.actor, SCHEDULES.get(visit.workspace, key))} is paused.")
+
+
+@action("schedules/<key>/resume/", "schedule-resume")
+def resume(visit: Visit, key: str) -> Done:
+    return Done(f"{editing.resume(visit.actor, SCHEDULES.get(visit.workspace, key))} is resumed.")
+
+
+@action("schedules/<key>/delete/", "schedule-delete")
+def delete(visit: Visit, key: str) -> Done:
+    editing.delete(visit.actor, schedule := SCHEDULES.get(visit.workspace, key))
+    return Done(f"{schedule} was deleted. Its runs are kept.", url("schedules"))
