@@ -1,5 +1,8 @@
 """The diff page, and the buttons that set a baseline."""
 
+from typing import Any
+
+from django.db.models import QuerySet
 from django.http import HttpResponse
 
 from evaluation.comparison import baselines, diffs, history, text
@@ -17,34 +20,34 @@ MOST_OFFERED = 50
 @page("scorecards/<name>/diff/", "diff")
 def show_diff(visit: Visit, name: str) -> HttpResponse:
     scorecard = lookup.ended(lookup.find(visit.workspace, name))
-    chosen = visit.asked("baseline")
-    diff = diffs.between(lookup.find(visit.workspace, chosen), scorecard) if chosen else diffs.stored(scorecard)
-    others = Scorecard.objects.filter(workspace=visit.workspace, pass_rate__isnull=False).exclude(pk=scorecard.pk)
-    alike = others.filter(dataset__name=scorecard.dataset.name) if scorecard.dataset else others.filter(dataset=None)
-    offered = listed(Scorecard.objects.filter(pk__in=list(alike.order_by("-pk").values_list("pk", flat=True)[:MOST_OFFERED])))
+    baseline = lookup.find(visit.workspace, chosen) if (chosen := visit.asked("baseline")) else None
+    number = max(int(asked), 1) if (asked := visit.asked("page")[:6]).isdecimal() else 1
     review = getattr(scorecard, "review", None)
-    context = {
+    context: dict[str, Any] = {
         "scorecard": scorecard,
         "scorecard_name": name_of(scorecard),
-        "others": [(other, name_of(other)) for other in offered.order_by("-pk")],
+        "others": [(other, name_of(other)) for other in _alike(scorecard)],
         "review": review if review and not review.schedule.deleted_at else None,
         "pinned": review and history.pinned(review.schedule_id) == str(scorecard),
     }
-    if diff is None:
-        return render(visit, "results/diff.html", "Diff", **context)
-    paged = visit.paged(range(max(map(len, (diff.broke, diff.fixed, diff.flaky)))), PER_PAGE)
-    return render(
-        visit,
-        "results/diff.html",
-        "Diff",
-        diff=diffs.detailed(diff, scorecard, PER_PAGE, (paged.number - 1) * PER_PAGE),
-        page=paged,
-        changes=text.changes(diff) if diff.changes else "",
-        measures=list(text.measures(diff)),
-        shift_columns=text.SHIFT_COLUMNS,
-        shifts=text.shift_rows(diff),
-        **context,
-    )
+    if diff := diffs.explain(baseline, scorecard, PER_PAGE, (number - 1) * PER_PAGE):
+        context |= {
+            "diff": diff,
+            "page": visit.paged(max(diff.broke, diff.fixed, diff.flaky, key=len), PER_PAGE),
+            "changes": text.changes(diff),
+            "measures": list(text.measures(diff)),
+            "shift_columns": text.SHIFT_COLUMNS,
+            "shifts": text.shift_rows(diff),
+        }
+    return render(visit, "results/diff.html", "Diff", **context)
+
+
+def _alike(scorecard: Scorecard) -> QuerySet[Scorecard]:
+    """The latest others of the same dataset, or of traces."""
+    dataset = scorecard.dataset.name if scorecard.dataset else None
+    others = Scorecard.objects.filter(workspace=scorecard.workspace_id, pass_rate__isnull=False, dataset__name=dataset)
+    latest = others.exclude(pk=scorecard.pk).order_by("-pk").values_list("pk", flat=True)[:MOST_OFFERED]
+    return listed(Scorecard.objects.filter(pk__in=list(latest))).order_by("-pk")
 
 
 @action("schedules/<key>/accept/<name>/", "baseline-accept")

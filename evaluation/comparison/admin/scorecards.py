@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.db.models import F, QuerySet
-from django.http import HttpResponse, HttpResponseRedirect
+from django.http import HttpResponse, HttpResponseRedirect, StreamingHttpResponse
 
 from evaluation.comparison import diffs, history
 from evaluation.comparison.admin import trend
 from evaluation.comparison.admin.grid import grid
 from evaluation.comparison.rescore import request as rescore
 from evaluation.comparison.rescore.spec import RescoreRequest
-from evaluation.scorecards import lookup
+from evaluation.scorecards import export, lookup
 from evaluation.scorecards.models import Scorecard
 from evaluation.scorecards.scored import summary_of
 from everdict.admin.forms import Layout
@@ -70,6 +70,13 @@ def show_scorecard(visit: Visit, name: str) -> HttpResponse:
         chart=review and trend.chart(review.schedule_id, review.answered_at),
         **grid(visit, scorecard),
     )
+
+
+@page("scorecards/<name>/export/", "scorecard-export")
+def download(visit: Visit, name: str) -> StreamingHttpResponse:
+    scorecard = lookup.find(visit.workspace, name)
+    saved_as = {"Content-Disposition": f'attachment; filename="{scorecard}.csv"'}
+    return StreamingHttpResponse(export.pieces(scorecard, "csv"), export.MEDIA_TYPES["csv"], headers=saved_as)
 
 
 @action("scorecards/<name>/rescore/", "scorecard-rescore")

@@ -13,6 +13,7 @@ from evaluation.scoring.graders.cost import Cost
 from evaluation.scoring.graders.exact import Exact
 from evaluation.scoring.graders.json_schema import JsonSchema
 from evaluation.scoring.graders.latency import Latency
+from evaluation.scoring.graders.not_empty import NotEmpty
 from evaluation.scoring.graders.numeric import Numeric
 from evaluation.scoring.graders.python import PythonGrader
 from evaluation.scoring.graders.regex import Regex
@@ -30,6 +31,7 @@ KINDS: dict[str, type[Grader]] = {
     "regex": Regex,
     "numeric": Numeric,
     "choice": Choice,
+    "not_empty": NotEmpty,
     "json_schema": JsonSchema,
     "tool_called": ToolCalled,
     "command": CommandGrader,
