@@ -49,7 +49,9 @@ EntryPages(
     Layout(
         {
             "": ("id", "title", "metric", "dimensions"),
-            "Only scorecards that match": [f"filters.{name}" for name in ("from", "to", "dataset", "harness")],
+            "Only scorecards that match": [
+                f"filters.{name}" for name in ("from", "to", "dataset", "harness")
+            ],
         },
         {"filters.from": "For example -30d or 2030-01-31."},
     ),

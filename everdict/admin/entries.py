@@ -40,7 +40,11 @@ class EntryPages:
     def routes(self) -> dict[str, str]:
         noun = self.section.noun
         own = {verb: f"admin:{noun}-{verb}" for verb in ("new", "edit")}
-        return own | {"list": f"admin:{self.section.name}", "show": f"admin:{noun}", "delete": f"{noun}-delete"}
+        return own | {
+            "list": f"admin:{self.section.name}",
+            "show": f"admin:{noun}",
+            "delete": f"{noun}-delete",
+        }
 
     def register(self, group: str, order: int, icon: str) -> None:
         name, noun = self.section.name, self.section.noun
@@ -55,7 +59,9 @@ class EntryPages:
 
     def find(self, visit: Visit, name: str) -> Any:
         version = visit.request.GET.get("version") if self.versioned else None
-        return self.section.get(visit.workspace, Ref(id=name, version=(version or "latest").replace("\0", "")))
+        return self.section.get(
+            visit.workspace, Ref(id=name, version=(version or "latest").replace("\0", ""))
+        )
 
     def _shown(self, visit: Visit, row: Any) -> dict[str, Any]:
         return masked(visit.actor, self.section.show(row))
@@ -104,7 +110,9 @@ class EntryPages:
             return Done(f"{saved.row} was {saved.change}.", url(section.noun, saved.row.name))
         title = f"Edit {name}" if name else f"New {section.noun}"
         tabs = list(kinds) if len(kinds) > 1 and not name else []
-        return render(visit, "everdict/entry_form.html", title, pages=self, form=form, kinds=tabs, kind=shape.tag)
+        return render(
+            visit, "everdict/entry_form.html", title, pages=self, form=form, kinds=tabs, kind=shape.tag
+        )
 
     def _delete(self, visit: Visit, name: str) -> Done:
         assert isinstance(self.section, EntrySection)

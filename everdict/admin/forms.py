@@ -61,7 +61,9 @@ class SpecForm(forms.Form):
     def groups(self) -> Iterator[dict[str, Any]]:
         titles = {name: title for title, names in self._layout.groups.items() for name in names}
         first = next(iter(self._layout.groups), "")
-        placed: dict[str, list[forms.BoundField]] = {title: [] for title in (first, *self._layout.groups, MORE)}
+        placed: dict[str, list[forms.BoundField]] = {
+            title: [] for title in (first, *self._layout.groups, MORE)
+        }
         for name in (*titles, *(name for name in self.fields if name not in titles)):
             if name in self.fields:
                 placed[titles.get(name, first if name in self._prominent else MORE)].append(self[name])
@@ -78,7 +80,9 @@ class SpecForm(forms.Form):
             required = needed and key.required
             match members(key.type):
                 case [inspect.StructType() as inner]:
-                    self._add(inner, f"{name}.", stored.get(own) or {}, needed=required or name in self._fixed)
+                    self._add(
+                        inner, f"{name}.", stored.get(own) or {}, needed=required or name in self._fixed
+                    )
                     continue
             chosen = input_for(key, self._visit.workspace, stored.get(own))
             self._inputs[name] = key, chosen

@@ -48,7 +48,9 @@ def input_for(key: inspect.Field, workspace: Workspace, current: Any) -> Input:
             boxes = forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple)
             return Input(boxes, lambda refs: [*map(_spell, refs)], lambda names: [*map(_unspell, names)])
         case shapes if key.name in _REFERENCES and (key.name != "model" or len(shapes) > 1):
-            return Input(_select(_entries(key.name, workspace, [current] if current else [])), _spell, _unspell)
+            return Input(
+                _select(_entries(key.name, workspace, [current] if current else [])), _spell, _unspell
+            )
         case [inspect.StrType()] if key.name.endswith("secret"):
             names = Secret.objects.filter(workspace=workspace).order_by("name").values_list("name", "name")
             return Input(_select(list(names)))
@@ -95,7 +97,9 @@ def _area(rows: int, placeholder: str = "", style: str = "") -> forms.Field:
 
 
 def _select(choices: list[tuple[Any, str]], default: object = None) -> forms.Field:
-    return forms.ChoiceField(choices=choices if isinstance(default, str) and default else [("", "–"), *choices])
+    return forms.ChoiceField(
+        choices=choices if isinstance(default, str) and default else [("", "–"), *choices]
+    )
 
 
 def _words(value: object) -> str:

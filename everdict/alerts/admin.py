@@ -35,7 +35,9 @@ EntryPages(
     "An alert is where events go: a signed webhook, or Slack, mail and others by an Apprise URL.",
     {
         "Address": lambda alert: alert.get("url") or alert.get("url_secret") or alert.get("url_env"),
-        "Gets": lambda alert: "a heartbeat" if alert.get("heartbeat") else ", ".join(alert.get("kinds", ["all"])),
+        "Gets": lambda alert: (
+            "a heartbeat" if alert.get("heartbeat") else ", ".join(alert.get("kinds", ["all"]))
+        ),
     },
     Layout(
         {"": ("id", "url", "kinds")},
@@ -55,7 +57,9 @@ menu("", 30, "Events", "campaign", "events")
 
 @page("events/", "events")
 def list_events(visit: Visit) -> HttpResponse:
-    return render(visit, "alerts/events.html", "Events", page=visit.paged(operations.events(visit.workspace), 25))
+    return render(
+        visit, "alerts/events.html", "Events", page=visit.paged(operations.events(visit.workspace), 25)
+    )
 
 
 @action("events/<key>/redeliver/", "event-redeliver")
@@ -73,7 +77,9 @@ def test(visit: Visit, name: str) -> Done:
 
 @on_home
 def undelivered(visit: Visit) -> Iterator[Concern]:
-    recent = Delivery.objects.filter(alert__workspace=visit.workspace, event__created_at__gt=timezone.now() - REMEMBERED)
+    recent = Delivery.objects.filter(
+        alert__workspace=visit.workspace, event__created_at__gt=timezone.now() - REMEMBERED
+    )
     tried = recent.filter(attempts__gt=0).values("alert").annotate(last=Max("pk")).values("last")
     stuck = Delivery.objects.filter(pk__in=tried).exclude(status=Delivery.Status.DELIVERED).exclude(error="")
     beats = ALERTS.rows(visit.workspace).exclude(beat_error="").values_list("name", "beat_error")

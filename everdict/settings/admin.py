@@ -46,5 +46,7 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/everdict/icon.svg"}],
     "STYLES": ["/static/everdict/admin.css"],
     "SCRIPTS": ["/static/everdict/admin.js"],
-    "COLORS": {"primary": {step: f"oklch({light}% {chroma} {_HUE})" for step, (light, chroma) in _SHADES.items()}},
+    "COLORS": {
+        "primary": {step: f"oklch({light}% {chroma} {_HUE})" for step, (light, chroma) in _SHADES.items()}
+    },
 }

@@ -47,7 +47,9 @@ def secrets(visit: Visit) -> HttpResponse | Done:
     _conceal(form, "value")
     if stored := form.attempt(lambda written: vault.store(visit.actor, parse(vault.SecretSpec, written))):
         return Done(f"{stored[0]} was {'stored' if stored[1] else 'replaced'}.", url("secrets"))
-    return render(visit, "workspaces/secrets.html", "Secrets", form=form, page=visit.paged(vault.of(visit.actor)))
+    return render(
+        visit, "workspaces/secrets.html", "Secrets", form=form, page=visit.paged(vault.of(visit.actor))
+    )
 
 
 @action("secrets/<name>/delete/", "secret-delete", Role.ADMIN)
@@ -86,7 +88,9 @@ def people(visit: Visit) -> HttpResponse | Done:
     _conceal(form, "password")
     if member := form.attempt(admit):
         return Done(f"{member} was saved.", url("members"))
-    return render(visit, "workspaces/members.html", "Members", form=form, page=visit.paged(members.of(visit.actor)))
+    return render(
+        visit, "workspaces/members.html", "Members", form=form, page=visit.paged(members.of(visit.actor))
+    )
 
 
 @action("members/<int:pk>/remove/", "member-remove", Role.ADMIN)
@@ -99,4 +103,6 @@ def remove_member(visit: Visit, pk: int) -> Done:
 @action("workspaces/", "workspace-new", Role.OPERATOR)
 def new_workspace(visit: Visit) -> Done:
     workspace = open_workspace(visit.asked("name").strip())
-    return Done(f"You are now in {workspace}.", f"{url('members')}?{urlencode({'workspace': workspace.name})}")
+    return Done(
+        f"You are now in {workspace}.", f"{url('members')}?{urlencode({'workspace': workspace.name})}"
+    )

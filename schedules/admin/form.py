@@ -59,7 +59,9 @@ def edit(visit: Visit, key: str = "") -> HttpResponse | Done:
     row = SCHEDULES.get(visit.workspace, key) if key else None
     kinds = [kind for kind, target in TARGETS.items() if target.public]
     kind = row.kind if row else asked if (asked := visit.asked("kind")) in kinds else kinds[0]
-    form = SpecForm(visit, SCHEDULES.spec_type, _layout(kind), SCHEDULES.written(row) if row else {}, {kind: {}})
+    form = SpecForm(
+        visit, SCHEDULES.spec_type, _layout(kind), SCHEDULES.written(row) if row else {}, {kind: {}}
+    )
     zones = dict.fromkeys([*_zones(), row.timezone if row else "UTC"])
     form.fields["timezone"].widget = forms.Select(choices=[(zone, zone) for zone in zones])
 

@@ -29,7 +29,9 @@ def troubled_schedules(visit: Visit) -> Iterator[Concern]:
     schedules = SCHEDULES.rows(visit.workspace)
     stopped = schedules.filter(enabled=False, failures__gt=0).exclude(pause_reason="")
     for schedule in stopped[:MOST_CONCERNS]:
-        yield Concern(schedule.name, f"It is paused. {schedule.pause_reason}", url("schedule", schedule.key), True)
+        yield Concern(
+            schedule.name, f"It is paused. {schedule.pause_reason}", url("schedule", schedule.key), True
+        )
     ended = Run.objects.exclude(status__in=(*ACTIVE, Status.SKIPPED, Status.CANCELED))
     latest = with_latest(schedules.filter(enabled=True), ended).values("latest")
     bad = Run.objects.filter(pk__in=latest, status__in=_TROUBLES, healthy=False).select_related("schedule")

@@ -20,7 +20,12 @@ def history(visit: Visit, among: QuerySet[Run]) -> dict[str, Any]:
     status = visit.asked("status")
     paged = visit.paged((among.filter(status=status) if status else among).defer("payload", "pins"), 25)
     listed = lines(paged)
-    return {"page": paged, "lines": listed, "statuses": Status.values, "busy": any(run.active for run in paged)}
+    return {
+        "page": paged,
+        "lines": listed,
+        "statuses": Status.values,
+        "busy": any(run.active for run in paged),
+    }
 
 
 @page("runs/", "runs")

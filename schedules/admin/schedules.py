@@ -33,14 +33,18 @@ def coming(schedule: Schedule) -> list[tuple[datetime, str]]:
     most = COMING if schedule.max_runs is None else min(COMING, schedule.max_runs - schedule.runs_fired)
     while len(fires) < most and (fire := schedule.fire_after(fires[-1] if fires else timezone.now())):
         fires.append(fire)
-    return [(fire, f"{fire.astimezone(zone_named(schedule.timezone)):%a %d %b %Y, %H:%M %Z}") for fire in fires]
+    return [
+        (fire, f"{fire.astimezone(zone_named(schedule.timezone)):%a %d %b %Y, %H:%M %Z}") for fire in fires
+    ]
 
 
 @page("schedules/", "schedules")
 def list_schedules(visit: Visit) -> HttpResponse:
     rows = SCHEDULES.rows(visit.workspace).filter(name__icontains=visit.asked("q")).order_by("name")
     paged = visit.paged(with_latest(rows, Run.objects.all()))
-    latest = {line.run.schedule_id: line for line in lines(Run.objects.filter(pk__in=[row.latest for row in paged]))}
+    latest = {
+        line.run.schedule_id: line for line in lines(Run.objects.filter(pk__in=[row.latest for row in paged]))
+    }
     listed = [(SCHEDULES.show(row), latest.get(row.pk)) for row in paged]
     return render(visit, "schedules/schedules.html", "Schedules", page=paged, listed=listed)
 

@@ -38,7 +38,9 @@ def show_spend(visit: Visit) -> HttpResponse | Done:
     # A day of only unpriced calls is a gap, and a day without calls cost nothing.
     amounts = [by_day[str(day)].usd if str(day) in by_day else 0.0 for day in days]
     series = Series("", [None if usd is None else Point(usd) for usd in amounts])
-    parts = {name: getattr(spent, f"by_{name}")[:MOST_LINES] for name in ("schedule", "model", "agent", "judge")}
+    parts = {
+        name: getattr(spent, f"by_{name}")[:MOST_LINES] for name in ("schedule", "model", "agent", "judge")
+    }
     return render(
         visit,
         "schedules/spend.html",
@@ -62,6 +64,10 @@ def against_budget(visit: Visit) -> Iterator[Concern | Panel]:
     standing = forecast.standing(visit.workspace, timezone.now())
     if standing.usd and standing.forecast > standing.usd:
         over = standing.spent > standing.usd
-        amount = f"{dollars(standing.spent)} is spent" if over else f"{dollars(standing.forecast)} is forecast"
-        yield Concern("Budget", f"{amount} this {standing.period}, of {dollars(standing.usd)}.", url("spend"), over)
+        amount = (
+            f"{dollars(standing.spent)} is spent" if over else f"{dollars(standing.forecast)} is forecast"
+        )
+        yield Concern(
+            "Budget", f"{amount} this {standing.period}, of {dollars(standing.usd)}.", url("spend"), over
+        )
     yield Panel(30, "schedules/spend_panel.html", {"standing": standing})

@@ -106,6 +106,8 @@ EntryPages(
     ),
     "catalog/callable.html",
     _trying(
-        lambda visit, row, sample: try_harness(visit.actor, ModelHarness(id=row.name, model=row.ref), sample.case)
+        lambda visit, row, sample: try_harness(
+            visit.actor, ModelHarness(id=row.name, model=row.ref), sample.case
+        )
     ),
 ).register("Catalog", 40, "neurology")

@@ -22,7 +22,9 @@ def _upload(visit: Visit, name: str = "") -> HttpResponse | Done:
     form = UploadForm(visit, PAGES.find(visit, name).spec if name else {})
     cases = form.attempt(form.read)
     if cases and visit.asked("save") and (saved := form.attempt(lambda written: form.save(written, cases))):
-        return Done(f"{saved.row} was {saved.change}: {DATASETS.note(saved.row)}.", url("dataset", saved.row.name))
+        return Done(
+            f"{saved.row} was {saved.change}: {DATASETS.note(saved.row)}.", url("dataset", saved.row.name)
+        )
     title = f"New version of {name}" if name else "Upload a dataset"
     return render(visit, "catalog/upload.html", title, form=form, cases=cases)
 

@@ -45,7 +45,9 @@ def show_diff(visit: Visit, name: str) -> HttpResponse:
 def _alike(scorecard: Scorecard) -> QuerySet[Scorecard]:
     """The latest others of the same dataset, or of traces."""
     dataset = scorecard.dataset.name if scorecard.dataset else None
-    others = Scorecard.objects.filter(workspace=scorecard.workspace_id, pass_rate__isnull=False, dataset__name=dataset)
+    others = Scorecard.objects.filter(
+        workspace=scorecard.workspace_id, pass_rate__isnull=False, dataset__name=dataset
+    )
     latest = others.exclude(pk=scorecard.pk).order_by("-pk").values_list("pk", flat=True)[:MOST_OFFERED]
     return listed(Scorecard.objects.filter(pk__in=list(latest))).order_by("-pk")
 

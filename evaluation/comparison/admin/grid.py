@@ -32,7 +32,9 @@ def grid(visit: Visit, scorecard: Scorecard) -> dict[str, Any]:
     showing = name if (name := visit.asked("show")) in groups else "all"
     order = sorted(groups[showing], key=lambda index: tally.passed[index] / (tally.planned[index] or 1))
     paged = visit.paged(order)
-    rows = {tally.ids[index]: Row(tally.ids[index], tally.passed[index], tally.planned[index]) for index in paged}
+    rows = {
+        tally.ids[index]: Row(tally.ids[index], tally.passed[index], tally.planned[index]) for index in paged
+    }
     by_case = {}
     for stored in cases_of(scorecard).filter(key__in=rows):
         by_case[stored.pk] = row = rows[stored.key]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import ExpressionWrapper, F, OuterRef, Q, Subquery, BooleanField
+from django.db.models import BooleanField, ExpressionWrapper, F, OuterRef, Q, Subquery
 
 from evaluation.catalog.datasets import DATASETS
 from evaluation.catalog.harnesses import HARNESSES
@@ -19,7 +19,9 @@ MOST_SHOWN = 12
 @on_home
 def verdicts(visit: Visit) -> Iterator[Concern | Panel]:
     schedules = SCHEDULES.rows(visit.workspace)
-    latest = schedules.annotate(latest=Subquery(trend.scored().filter(schedule=OuterRef("pk")).values("pk")[:1]))
+    latest = schedules.annotate(
+        latest=Subquery(trend.scored().filter(schedule=OuterRef("pk")).values("pk")[:1])
+    )
     reviews = Review.objects.filter(pk__in=latest.values("latest")).annotate(
         open=ExpressionWrapper(Q(flag__isnull=False, accepted=False), BooleanField())
     )
@@ -40,4 +42,6 @@ def verdicts(visit: Visit) -> Iterator[Concern | Panel]:
         if row["open"]:
             yield Concern(row["name"], row["reason"], url("diff", row["run"]), severe=True)
     lines = trend.sparklines([row["schedule"] for row in shown])
-    yield Panel(10, "results/verdicts.html", {"rows": [row | {"trend": lines[row["schedule"]]} for row in shown]})
+    yield Panel(
+        10, "results/verdicts.html", {"rows": [row | {"trend": lines[row["schedule"]]} for row in shown]}
+    )

@@ -65,7 +65,10 @@ def show_scorecard(visit: Visit, name: str) -> HttpResponse:
         steadiness=k != "1" and (k, (summary.pass_at_k or {})[k], (summary.pass_hat_k or {})[k]),
         tags=tags[:MOST_TAGS],
         errors=summary.errors.items(),
-        scorers=[*summary.by_grader.items(), *((f"judge {id}", rate) for id, rate in summary.by_judge.items())],
+        scorers=[
+            *summary.by_grader.items(),
+            *((f"judge {id}", rate) for id, rate in summary.by_judge.items()),
+        ],
         diff=diffs.stored(scorecard),
         chart=review and trend.chart(review.schedule_id, review.answered_at),
         **grid(visit, scorecard),
@@ -81,13 +84,17 @@ def download(visit: Visit, name: str) -> StreamingHttpResponse:
 
 @action("scorecards/<name>/rescore/", "scorecard-rescore")
 def score_again(visit: Visit, name: str) -> Done:
-    return Done("", url("run", rescore.start(visit.actor, lookup.find(visit.workspace, name), RescoreRequest()).pk))
+    return Done(
+        "", url("run", rescore.start(visit.actor, lookup.find(visit.workspace, name), RescoreRequest()).pk)
+    )
 
 
 def results(runs: Sequence[Run]) -> dict[UUID, Result]:
     rows = Scorecard.objects.filter(run__in=runs, summary__isnull=False)
     found = {}
-    for run, rate, trials, verdict in rows.values_list("run", "pass_rate", "summary__trials", "review__verdict"):
+    for run, rate, trials, verdict in rows.values_list(
+        "run", "pass_rate", "summary__trials", "review__verdict"
+    ):
         scored = trials["passed"] + trials["failed"]
         text = "Nothing was scored" if rate is None else f"{rate:.1%} passed"
         text += f", of only {scored:,} scored" * (0 < scored < trials["planned"])

@@ -54,7 +54,9 @@ def sparklines(schedule_ids: Sequence[int]) -> dict[int, str]:
     place = Window(RowNumber(), partition_by="schedule", order_by=("-answered_at", "-pk"))
     latest = scored().filter(schedule__in=schedule_ids).annotate(place=place).filter(place__lte=MOST_SPARKS)
     lines: dict[int, list[Point]] = defaultdict(list)
-    for schedule, rate, verdict, complete in latest.values_list("schedule", "scorecard__pass_rate", "verdict", "complete"):
+    for schedule, rate, verdict, complete in latest.values_list(
+        "schedule", "scorecard__pass_rate", "verdict", "complete"
+    ):
         lines[schedule].insert(0, Point(rate, alarm=verdict == "regression", partial=not complete))
     return {schedule: sparkline("Pass rate by run", points) for schedule, points in lines.items()}
 
