@@ -11,7 +11,6 @@ class Effect(Enum):
     QUEUE = auto()
     DROP_PENDING = auto()
     STOP_RUNNING = auto()
-    RESTART_CLOCK = auto()
 
 
 @dataclass(frozen=True)
@@ -37,14 +36,10 @@ def define(state: State, spec: ChoreSpec) -> Transition:
     """The chore was created, edited or restored."""
     old = state.spec
     owed = spec.one_off and (state.owed or old is None or old.body != spec.body)
-    new, effects = replace(state, spec=spec, deleted=False, owed=owed), list[Effect]()
+    new = replace(state, spec=spec, deleted=False, owed=owed)
     if new.live and owed:
-        new, effects = request(new)
-    elif state.live and not new.live:
-        new, effects = _suspend(new)
-    if old is None or old.timing != spec.timing:
-        effects.append(Effect.RESTART_CLOCK)
-    return new, effects
+        return request(new)
+    return _suspend(new) if state.live and not new.live else (new, [])
 
 
 def request(state: State) -> Transition:

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from math import prod
 from typing import TYPE_CHECKING
 
 from everdict.errors import Invalid
@@ -10,9 +9,9 @@ from everdict.errors import Invalid
 if TYPE_CHECKING:
     import regex
 
-MAX_EXPANDED = 500_000
+MAX_UNROLLED = 50_000
 
-_REPEAT = re.compile(r"([)\s]?)(?:\{([\d\s]+)|\+)")
+_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]\\])*+\]|\{0*(\d{1,9})\d*(?:,\d*)?\}|.")
 
 
 @lru_cache(maxsize=256)
@@ -20,16 +19,24 @@ def compiled(pattern: str, field: str = "") -> "regex.Pattern[str]":
     import regex
 
     try:
-        if _expanded(pattern) > MAX_EXPANDED:
+        if _unrolled_size(pattern) > MAX_UNROLLED:
             raise Invalid(f'"{pattern[:80]}" repeats too much. Lower its counts, or use * for them.', field)
         return regex.compile(pattern)
     except (regex.error, RecursionError, OverflowError, ValueError) as error:
         raise Invalid(f'"{pattern[:80]}" is not a regular expression: {error}.', field) from None
 
 
-def _expanded(pattern: str) -> int:
-    """A bound on the compiled size. Each required repeat is a copy: `(a{1000}){1000}` takes 250 MB."""
-    repeats = [(group, int("".join(count.split()) or 1) + 1) for group, count in _REPEAT.findall(pattern)]
-    return (len(pattern) + sum(n for group, n in repeats if not group)) * prod(
-        n for group, n in repeats if group
-    )
+def _unrolled_size(pattern: str) -> int:
+    """Compiling copies what must repeat, with no time limit: `(a{1000}){1000}` takes 250 MB."""
+    groups, last = [0], 0
+    for token in _TOKEN.finditer("".join(pattern.split())):
+        if token[0] == "(":
+            groups.append(0)
+        elif token[1] or token[0] == "+":
+            copies = last * int(token[1] or 1)
+            groups[-1] += copies
+            last += copies
+        else:
+            last = groups.pop() if token[0] == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)

@@ -6,7 +6,9 @@ from everdict.expressions import compiled
 UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
-@pytest.mark.parametrize("pattern", [f"{UUID} {UUID}", r"(\d{1,3}\.){3}\d{1,3}", "a{0,10000000}", r".{5000}"])
+@pytest.mark.parametrize(
+    "pattern", [f"{UUID} {UUID}", "(a:){1,4}" * 30, r"(\d{1,3}\.){3}\d{1,3}", "a{0,10000000}", r".{5000}"]
+)
 def test_everyday_repeats_compile(pattern):
     assert compiled(pattern).pattern == pattern
 

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from chores.agents.turn import open_calls
-from chores.tools.box import clip, result
+from chores.tools.box import clipped, result
 from everdict.providers.chat import Message
 
 ABANDONED = "The turn ended before this call had a result."
@@ -57,7 +57,7 @@ def _fitted(turn: Turn, room: int) -> list[Message]:
     limit = max(len(message.text) for message in latest)
     shown = list(latest)
     while _size(latest) - _size(shown) < excess and (limit := limit * 3 // 4) >= _SHORTEST_CLIP:
-        shown = [latest[0], *(replace(message, text=clip(message.text, limit)) for message in latest[1:])]
+        shown = [clipped(message, limit) for message in latest]
     return [*request, *old, *shown]
 
 

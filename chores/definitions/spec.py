@@ -9,7 +9,8 @@ from typing import Annotated
 import msgspec
 
 from everdict import specs
-from everdict.errors import Invalid
+from everdict.alerts.kinds import Kind
+from everdict.errors import Invalid, suggestion
 from schedules.recurrence import Recurrence
 
 MAX_BODY = 100_000
@@ -62,6 +63,10 @@ class Definition:
     error: str = ""
 
 
+def location(file: str, line: int) -> str:
+    return file if line == WHOLE_FILE else f"{file}:{line}"
+
+
 class Flaw(Invalid):
     """A mistake on one line of a definition."""
 
@@ -74,7 +79,7 @@ def build(settings: Mapping[str, object], lines: Mapping[str, int], body: str, b
     """Check a chore. `lines` says where each setting stands, and `body_line` where its text does."""
     try:
         parsed = specs.parse(Settings, settings)
-        _check_timing(parsed)
+        check(parsed)
     except Invalid as refusal:
         raise Flaw(str(refusal), lines.get(refusal.field.partition("[")[0], 1)) from None
     # Read as text, such a line would make the chore run at once, which its author plainly did not want.
@@ -88,7 +93,10 @@ def build(settings: Mapping[str, object], lines: Mapping[str, int], body: str, b
     return ChoreSpec(**msgspec.structs.asdict(parsed), body=_tidy(body, body_line))
 
 
-def _check_timing(settings: Settings) -> None:
+def check(settings: Settings) -> None:
+    for event in settings.events:
+        if event not in Kind.values:
+            raise Invalid(f'"{event}" is no kind of event. {suggestion(event, Kind.values)}', "on")
     # A rule that has run its course is finished, not broken.
     dated = re.search("DTSTART|UNTIL", settings.schedule or "", re.IGNORECASE)
     try:

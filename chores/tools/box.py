@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from chores.tools.clock import GET_CURRENT_TIME
 from chores.tools.files import LIST, READ, WRITE
 from chores.tools.finding import GLOB, SEARCH
@@ -32,7 +34,7 @@ def understand(call: ToolCall, tools: Tools) -> tuple[Tool[Any], specs.Spec]:
 
 
 async def use(call: ToolCall, tools: Tools, reach: Reach) -> Message:
-    """The call's whole result. Scrub it of secrets before `clip` can cut one in half."""
+    """The call's whole result. Scrub it of secrets before `clipped` can cut one in half."""
     try:
         tool, parameters = understand(call, tools)
         return result(call, await tool.run(parameters, reach))
@@ -47,8 +49,11 @@ def result(call: ToolCall, text: str, *, is_error: bool = False) -> Message:
     )
 
 
-def clip(text: str, limit: int = MAX_OUTPUT) -> str:
-    if len(text) <= limit:
-        return text
+def clipped(message: Message, limit: int = MAX_OUTPUT) -> Message:
+    """Cuts a tool's result, and says where. Other messages stay whole."""
+    text = message.text
+    if message.role != "tool" or len(text) <= limit:
+        return message
     lines = text.count("\n", 0, limit)
-    return f"{text[:limit]}\n[Cut after {lines:,} lines, {limit:,} of {len(text):,} characters.]"
+    note = f"[Cut after {lines:,} lines, {limit:,} of {len(text):,} characters.]"
+    return replace(message, text=f"{text[:limit]}\n{note}")

@@ -2,11 +2,10 @@
 
 import asyncio
 import os
-import shutil
-import uuid
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
+from chores.saving import replace_file
 from chores.tools.places import Place, locate
 from chores.tools.tool import MAX_OUTPUT, P, Reach, Tool, described
 from everdict.errors import Forbidden, Invalid
@@ -82,15 +81,7 @@ def _write(writing: Writing, reach: Reach) -> str:
     if place.path.is_dir():
         raise Invalid(f"{place.address} is a directory. Name a file.")
     place.path.parent.mkdir(parents=True, exist_ok=True)
-    # Written beside the file and then renamed, so that a crash or a full disk leaves the old text whole.
-    draft = place.path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        draft.write_bytes(writing.content.encode())
-        if place.path.exists():
-            shutil.copymode(place.path, draft)
-        draft.replace(place.path)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace_file(place.path, writing.content)
     return f"Wrote {len(writing.content):,} characters to {place.address}."
 
 

@@ -38,7 +38,8 @@ class Reach:
 class Tool(Generic[P]):
     """`run` raises a `Refusal` to tell the model what went wrong and what to do about it.
 
-    A `read_only` tool changes nothing, so it is repeated after a crash and can be a monitor's probe.
+    A `read_only` tool changes nothing, so it can be a monitor's probe. After a crash, only such a tool or
+    an `idempotent` one is called again.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Tool(Generic[P]):
     parameters: type[P]
     run: Callable[[P, Reach], Awaitable[str]]
     read_only: bool = False
+    idempotent: bool = False
     offered: Callable[[Reach], bool] = lambda reach: True
 
     @cached_property

@@ -72,6 +72,7 @@ def test_stray_blanks_change_nothing():
         (chore("title: a", "", "timeout: -1"), 4, "timeout"),
         (chore("title: a", "title: b"), 3, "twice"),
         (chore("schedule:@daily"), 2, "space after the colon"),
+        (chore("title: a", "on: regresion"), 3, 'Did you mean "regression"'),
         (chore("body: a"), 2, "unknown key"),
         ("\n---\ntitle: a\n" + BODY, 2, "never closed"),
         ("---\ntitle: a\n---\n \n", 3, "no text"),

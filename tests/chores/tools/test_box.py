@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 import jsonschema
 
-from chores.tools.box import BUILT_IN, clip, tools_within, use
+from chores.tools.box import BUILT_IN, clipped, tools_within, use
 from chores.tools.tool import Grant, Reach
-from everdict.providers.chat import ToolCall
+from everdict.providers.chat import Message, ToolCall
 from tests.chores.tools.calling import answer, error
 
 
@@ -47,4 +47,6 @@ def test_the_shell_runs_in_a_grant_without_the_services_environment(reach, monke
 
 
 def test_a_clipped_result_says_where_it_was_cut():
-    assert clip("ab\ncd\nef", 7) == "ab\ncd\ne\n[Cut after 2 lines, 7 of 8 characters.]"
+    assert (
+        clipped(Message("tool", "ab\ncd\nef"), 7).text == "ab\ncd\ne\n[Cut after 2 lines, 7 of 8 characters.]"
+    )
