@@ -21,6 +21,10 @@ MONTH = timedelta(days=30)
 LISTED = 100
 
 _INSTANT = timedelta(microseconds=1)
+_NEEDED = (
+    *("key", "kind", "payload", "max_usd", "cron", "rrule", "at", "timezone", "anchor"),
+    *("start", "end", "max_runs", "runs_fired"),
+)
 
 
 class Monthly(Struct, frozen=True):
@@ -100,7 +104,7 @@ def _ahead(workspace: Workspace, now: datetime, until: datetime) -> list[Outlook
     )
     estimated: dict[str, float | None] = {}
     ahead = []
-    for schedule in schedules:
+    for schedule in schedules.only(*_NEEDED):
         if not (runs := _fires(schedule, now, until)):
             continue
         if (usd := schedule.last_usd) is None:

@@ -39,12 +39,12 @@ def break_down(workspace: Workspace, first: date | None = None, last: date | Non
     if first > last:
         raise Invalid(f"is after the last day, {last}. Give an earlier one.", "from")
     sums: defaultdict[str, defaultdict[str, Total]] = defaultdict(lambda: defaultdict(Total))
-    for (day,), total in daily.totals(workspace, first, last, ["day"]).items():
-        sums["day"][day] = total
-    columns = ["schedule", "model", "purpose", "spender"]
-    for (schedule, model, purpose, spender), total in daily.totals(workspace, first, last, columns).items():
-        for dimension, name in (("schedule", schedule), ("model", model), (purpose, spender)):
+    columns = ["day", "model", "purpose", "spender"]
+    for (day, model, purpose, spender), total in daily.totals(workspace, first, last, columns).items():
+        for dimension, name in (("day", day), ("model", model), (purpose, spender)):
             sums[dimension][name] += total
+    for (schedule,), total in daily.totals(workspace, first, last, ["schedule"]).items():
+        sums["schedule"][schedule] = total
 
     def dearest(dimension: str) -> list[Line]:
         return sorted(_lines(sums[dimension]), key=lambda line: (-(line.usd or 0), -line.calls))

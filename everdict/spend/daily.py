@@ -13,28 +13,26 @@ from everdict.workspaces.models import Workspace
 BATCH = 20_000
 """How many charges one transaction folds, and how many a reader would sooner add up than fold."""
 
-_KEY = ("workspace_id", "day", "schedule", "purpose", "spender", "model")
+_KEY = ("workspace_id", "per_schedule", "day", "schedule", "purpose", "spender", "model")
 _SUMS = ("calls", "input_tokens", "output_tokens", "usd", "priced_calls")
+_COLUMNS = ", ".join(_KEY + _SUMS)
 _LEDGER, _DAYS, _FOLDED = (model._meta.db_table for model in (Charge, DailySpend, Folded))
 
-# Both databases spell a UTC time with its date first, and cutting text is far quicker than Django's Trunc.
-_CHARGES_BY_DAY = f"""
-    SELECT workspace_id, substr(CAST(at AS text), 1, 10) AS day, schedule, purpose, spender,
-           substr(model, 1, 200) AS model, count(*) AS calls, sum(input_tokens) AS input_tokens,
-           sum(output_tokens) AS output_tokens, coalesce(sum(usd), 0) AS usd, count(usd) AS priced_calls
-    FROM {_LEDGER} WHERE {{}} GROUP BY 1, 2, 3, 4, 5, 6
-"""
-_FOLD = f"""
-    INSERT INTO {_DAYS} ({", ".join(_KEY + _SUMS)}) {_CHARGES_BY_DAY.format("id > %s AND id <= %s")}
-    ON CONFLICT ({", ".join(_KEY)})
-    DO UPDATE SET {", ".join(f"{name} = {_DAYS}.{name} + excluded.{name}" for name in _SUMS)}
-"""
-# One statement sees one moment, so a fold that commits meanwhile is counted neither twice nor not at all.
 # The upper bound is there to make PostgreSQL read the range from the index.
 _UNFOLDED = (
     f"id > (SELECT coalesce(max(through), 0) FROM {_FOLDED}) AND id <= (SELECT max(id) FROM {_LEDGER})"
 )
-_ALL_DAYS = f"SELECT {', '.join(_KEY + _SUMS)} FROM {_DAYS} UNION ALL {_CHARGES_BY_DAY.format(_UNFOLDED)}"
+
+
+def _by_day(per_schedule: bool, where: str) -> str:
+    """A query that adds charges up into rows like those of `DailySpend`."""
+    names = "schedule, '', '', ''" if per_schedule else "'', purpose, spender, substr(model, 1, 200)"
+    # Both databases spell a UTC time with its date first, and cutting text is far quicker than Trunc.
+    return f"""
+        SELECT workspace_id, {per_schedule}, substr(CAST(at AS text), 1, 10), {names},
+               count(*), sum(input_tokens), sum(output_tokens), coalesce(sum(usd), 0), count(usd)
+        FROM {_LEDGER} WHERE {where} GROUP BY 1, 3, {"4" if per_schedule else "5, 6, 7"}
+    """
 
 
 def last_charge() -> int:
@@ -51,12 +49,18 @@ def fold(batches: int | None = None) -> None:
         return
     end = _last_settled()
     Folded.objects.get_or_create(pk=1)
+    additions = ", ".join(f"{name} = {_DAYS}.{name} + excluded.{name}" for name in _SUMS)
     for low in range(start, end, BATCH)[:batches]:
         high = min(low + BATCH, end)
         with transaction.atomic(), connection.cursor() as cursor:
             if not Folded.objects.filter(through=low).update(through=high):
                 return
-            cursor.execute(_FOLD, [low, high])
+            for per_schedule in (False, True):
+                cursor.execute(
+                    f"INSERT INTO {_DAYS} ({_COLUMNS}) {_by_day(per_schedule, 'id > %s AND id <= %s')} "
+                    f"ON CONFLICT ({', '.join(_KEY)}) DO UPDATE SET {additions}",
+                    [low, high],
+                )
 
 
 def _last_settled() -> int:
@@ -76,14 +80,19 @@ def totals(
     workspace: Workspace, first: date, last: date, by: Sequence[str] = ()
 ) -> dict[tuple[str, ...], Total]:
     """The total for each combination of the `DailySpend` columns in `by`, up to the very last call."""
-    assert set(by) <= set(_KEY)
+    assert set(by) <= {"day", "schedule"} or set(by) <= {"day", "purpose", "spender", "model"}
     if not connection.in_atomic_block and last_charge() - folded_through() > BATCH:
         fold()
-    groups = ", ".join(("workspace_id", *by))
-    sql = (
-        f"SELECT {groups}, {', '.join(f'sum({name})' for name in _SUMS)} FROM ({_ALL_DAYS}) AS days "
-        f"WHERE workspace_id = %s AND day BETWEEN %s AND %s GROUP BY {groups}"
-    )
+    groups, per_schedule = ", ".join(("workspace_id", *by)), "schedule" in by
+    # One statement sees one moment, so a fold that commits meanwhile is counted exactly once.
+    sql = f"""
+        SELECT {groups}, {", ".join(f"sum({name})" for name in _SUMS)}
+        FROM (
+            SELECT {_COLUMNS} FROM {_DAYS} WHERE per_schedule = {per_schedule}
+            UNION ALL {_by_day(per_schedule, _UNFOLDED)}
+        ) AS days
+        WHERE workspace_id = %s AND day BETWEEN %s AND %s GROUP BY {groups}
+    """
     with connection.cursor() as cursor:
         cursor.execute(sql, [workspace.pk, first.isoformat(), last.isoformat()])
         return {

@@ -30,9 +30,14 @@ class Charge(models.Model):
 
 
 class DailySpend(models.Model):
-    """The ledger up to `Folded.through`, added up by UTC day."""
+    """The ledger up to `Folded.through`, added up by UTC day in each of two ways.
+
+    `per_schedule` rows leave purpose, spender and model empty, and the others the schedule. All their
+    combinations would be far more rows to read.
+    """
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
+    per_schedule = models.BooleanField()
     day = models.CharField(max_length=10)
     schedule = models.CharField(max_length=120)
     purpose = models.CharField(max_length=10)
@@ -47,7 +52,8 @@ class DailySpend(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["workspace", "day", "schedule", "purpose", "spender", "model"], name="one_sum_per_day"
+                fields=["workspace", "per_schedule", "day", "schedule", "purpose", "spender", "model"],
+                name="one_sum_per_day",
             )
         ]
 

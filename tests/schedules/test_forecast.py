@@ -83,3 +83,12 @@ def test_max_usd_ends_a_run_that_can_then_be_continued_without_paying_twice(cli,
     second = cli("runschedule", path, "--json", "--retry-errors").json
     assert (second["id"], second["status"], len(server.requests)) == (first["id"], "succeeded", 40)
     assert Run.objects.get().usd == pytest.approx(20 * CALL)
+
+
+def test_a_new_price_leaves_runs_comparable(cli, server, tmp_path):
+    content = project(server.url, judges=1)
+    cli("runschedule", write(tmp_path, content))
+    content["models"][0]["price"] = {"input": 4, "output": 20}
+    run = cli("runschedule", write(tmp_path, content), "--json").json
+    assert run["scorecard"]["usage"]["usd"] == pytest.approx(6 * CALL)
+    assert (run["diff"]["verdict"] != "not_comparable", run["diff"]["delta"]) == (True, 0)

@@ -29,11 +29,18 @@ def test_sums_equal_the_ledger_however_much_of_it_is_folded(operator, monkeypatc
     for _ in range(6):
         for _ in range(12):
             owner, usd = chance.choice([mine, open_workspace("other")]), chance.choice([None, 0, 0.25, 3])
-            charge(owner, usd, MAY + timedelta(days=chance.randrange(3)), model=chance.choice("ab"))
+            charge(
+                owner,
+                usd,
+                MAY + timedelta(days=chance.randrange(3)),
+                model=chance.choice("ab"),
+                schedule=chance.choice("xy"),
+            )
         daily.fold(chance.randrange(3))
-        assert daily.totals(mine, *ALWAYS, ["model"]) == ledger.totals(
-            Charge.objects.filter(workspace=mine), "model"
-        )
+        for by in ("model", "schedule"):
+            assert daily.totals(mine, *ALWAYS, [by]) == ledger.totals(
+                Charge.objects.filter(workspace=mine), by
+            )
     assert DailySpend.objects.exists()
 
 
@@ -44,7 +51,7 @@ def test_folds_at_once_count_nothing_twice(operator, transactional_db, monkeypat
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(on_own_connection, [daily.fold] * 4))
     daily.fold()
-    assert DailySpend.objects.get().usd == 60
+    assert DailySpend.objects.get(per_schedule=False).usd == 60
 
 
 @pytest.mark.cluster
@@ -64,7 +71,7 @@ def test_a_charge_that_commits_after_a_later_one_is_not_skipped(operator, transa
         daily.fold()
         finish.set()
     daily.fold()
-    assert DailySpend.objects.get().usd == 3
+    assert DailySpend.objects.get(per_schedule=False).usd == 3
 
 
 def test_spend_is_broken_down_and_unpriced_calls_are_never_zero(operator, cli):
