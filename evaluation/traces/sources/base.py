@@ -35,15 +35,15 @@ class Reader:
         """Raises `TooLarge` past `MAX_BATCH_BYTES`, and `ValueError` for content that is malformed."""
         raise NotImplementedError
 
-    async def write(self, findings: Sequence[Finding]) -> list[str]:
-        """Put scores on their traces, and give a cause for each that was refused. Repeating is harmless."""
+    async def write(self, findings: Sequence[Finding]) -> dict[str, str]:
+        """Put scores on their traces, harmless to repeat. Gives what went wrong, by trace id."""
         raise NotImplementedError
 
-    async def probe(self) -> list[str]:
+    async def probe(self, scope: str | None = None) -> list[str]:
         """Check the address, the credentials and the right to list traces. Gives the scopes' names."""
-        if scopes := await self.scopes():
-            await self.page(list(scopes)[:1], _LONG_AGO)
-        return sorted(scopes.values())
+        if scopes := await self.resolve(scope):
+            await self.page(scopes[:1], _LONG_AGO)
+        return sorted((await self.scopes()).values())
 
     async def resolve(self, scope: str | None) -> list[str]:
         """The ids that a name or an id stands for. None stands for all."""

@@ -108,10 +108,6 @@ class _Observation(Struct, rename="camel"):
         return sum(count for name, count in counts if word in name or synonym in name)
 
 
-class _Receipt(Struct):
-    rejected: int = 0
-
-
 class _Reader(PlatformReader):
     needs = "Langfuse 4"
     batch_size = 100
@@ -150,15 +146,14 @@ class _Reader(PlatformReader):
             found[row.trace_id].append(row.read(present))
         return [assemble(trace_id, found[trace_id], tag) for trace_id in ids if trace_id in found]
 
-    async def write(self, findings: Sequence[Finding]) -> list[str]:
-        causes = []
+    async def write(self, findings: Sequence[Finding]) -> dict[str, str]:
+        causes: dict[str, str] = {}
         for start in range(0, len(findings), _SCORES_AT_ONCE):
-            scores = [_score(finding) for finding in findings[start : start + _SCORES_AT_ONCE]]
-            response = await self.endpoint.send("POST", "/api/public/scores", json=scores)
-            if response.status == 207:
-                causes += [self.endpoint.explain(response)] * self.decode(_Receipt, response).rejected
-            elif not response.ok:
-                causes += [self.endpoint.explain(response)] * len(scores)
+            batch = findings[start : start + _SCORES_AT_ONCE]
+            response = await self.endpoint.send("POST", "/api/public/scores", json=list(map(_score, batch)))
+            # A 207 does not say which scores it refused.
+            if response.status == 207 or not response.ok:
+                causes |= self.refused(batch, response)
         return causes
 
 

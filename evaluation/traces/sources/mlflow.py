@@ -122,11 +122,11 @@ class _Reader(PlatformReader):
             span.attributes = {key: _loaded(value) for key, value in mapping(span.attributes).items()}
         return _trace(info, spans, tag)
 
-    async def write(self, findings: Sequence[Finding]) -> list[str]:
+    async def write(self, findings: Sequence[Finding]) -> dict[str, str]:
         causes = []
         for start in range(0, len(findings), _WRITES_AT_ONCE):
             causes += await asyncio.gather(*map(self._assess, findings[start : start + _WRITES_AT_ONCE]))
-        return [cause for cause in causes if cause]
+        return {it.trace.id: cause for it, cause in zip(findings, causes, strict=True) if cause}
 
     async def _assess(self, finding: Finding) -> str:
         key, now, score = f"a-{digest([finding.trace.id, finding.name])}", datetime.now(UTC), finding.score

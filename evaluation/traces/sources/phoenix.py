@@ -98,13 +98,13 @@ class _Reader(PlatformReader):
                 spans[row.context.trace_id].append(row.read())
         return [assemble(trace.id, spans[trace.id], tag) for trace in batch if trace.id in spans]
 
-    async def write(self, findings: Sequence[Finding]) -> list[str]:
+    async def write(self, findings: Sequence[Finding]) -> dict[str, str]:
         # Without `sync`, Phoenix accepts a score for a span that it does not have.
         body = {"data": [_annotation(finding) for finding in findings]}
         response = await self.endpoint.send("POST", "/v1/span_annotations", query={"sync": "true"}, json=body)
         if response.status == 404 and (half := len(findings) // 2):
-            return await self.write(findings[:half]) + await self.write(findings[half:])
-        return [] if response.ok else [self.endpoint.explain(response)] * len(findings)
+            return await self.write(findings[:half]) | await self.write(findings[half:])
+        return {} if response.ok else self.refused(findings, response)
 
 
 def _project(scope: str) -> str:

@@ -1,13 +1,14 @@
 """What the sources that are servers have in common."""
 
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol, TypeVar
 
 from msgspec import Meta
 
 from evaluation.traces.sources.base import MAX_BATCH_BYTES, Reader, Source
+from evaluation.traces.trace import Finding
 from everdict.errors import Halt, Invalid, Outage
 from everdict.outbound import Endpoint, check_address
 from everdict.providers.spec import Variable
@@ -98,6 +99,9 @@ class PlatformReader(Reader):
             server = self.endpoint.server
             raise Malformed(f"{server} did not answer as {self.needs} does ({error}).") from None
         return decoded
+
+    def refused(self, findings: Sequence[Finding], response: Response) -> dict[str, str]:
+        return dict.fromkeys((finding.trace.id for finding in findings), self.endpoint.explain(response))
 
     async def _get(self, path: str, query: Mapping[str, object]) -> Response:
         given = {name: value for name, value in query.items() if value is not None}

@@ -1,11 +1,22 @@
 import pytest
 
-from tests.servers.platforms.langfuse import LangfuseStandIn
+from tests.servers.platforms.langfuse import SECRET_KEY, LangfuseStandIn
 from tests.servers.platforms.mlflow import MlflowStandIn
 from tests.servers.platforms.otlp import OtlpFile
 from tests.servers.platforms.phoenix import PhoenixStandIn
 
 STAND_INS = {"mlflow": MlflowStandIn, "phoenix": PhoenixStandIn, "langfuse": LangfuseStandIn}
+
+
+@pytest.fixture(autouse=True)
+def _langfuse_key(monkeypatch):
+    monkeypatch.setenv("LANGFUSE_SECRET_KEY", SECRET_KEY)
+
+
+@pytest.fixture
+def mlflow():
+    with MlflowStandIn() as server:
+        yield server
 
 
 @pytest.fixture(params=STAND_INS)

@@ -66,7 +66,7 @@ def test_a_real_mlflow_gives_whole_traces_and_keeps_one_score_on_each(tmp_path):
         found = await listing(reader, Window(now - timedelta(hours=1), now), "checkout-agent")
         traces = await reader.fetch(found, "everdict.case_id")
         for score in Score(True), Score(False, 0.2, "Curt."):
-            assert await reader.write([Finding(it, "", "tone", score, True) for it in found]) == []
+            assert await reader.write([Finding(it, "", "tone", score, True) for it in found]) == {}
         return traces
 
     with real_mlflow(tmp_path) as url:

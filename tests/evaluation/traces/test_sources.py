@@ -104,7 +104,7 @@ def test_throttling_is_waited_out(platform):
 def test_a_score_whose_reply_was_dropped_is_there_once(platform):
     platform.add(*several(1))
     platform.troubles = ["drop"]
-    assert write(platform, "t0000") == []
+    assert write(platform, "t0000") == {}
     assert len(platform.requests) > 1
     assert platform.scores == [("t0000", "tone", True)]
 
@@ -118,8 +118,7 @@ def test_writing_again_replaces_the_score(platform):
 
 def test_a_refused_score_is_named_and_the_others_are_stored(platform):
     platform.add(*several(2))
-    [cause] = write(platform, "t0000", "gone", "t0001")
-    assert "answered HTTP" in cause
+    assert "answered HTTP" in write(platform, "t0000", "gone", "t0001")["gone"]
     assert [trace_id for trace_id, _, _ in platform.scores] == ["t0000", "t0001"]
 
 
@@ -152,7 +151,7 @@ def test_langfuse_is_asked_in_batches():
     with LangfuseStandIn() as platform:
         platform.add(*several(500))
         assert len(fetched(platform.source())) == 500
-        assert write(platform, *platform.traces) == []
+        assert write(platform, *platform.traces) == {}
     assert len(platform.requests) == 12
 
 

@@ -52,8 +52,9 @@ class StandIn(Mock):
 
     def add(self, *traces):
         for trace in traces:
+            if trace.id not in self.traces:
+                insort(self._order, (trace.started, trace.id))
             self.traces[trace.id] = trace
-            insort(self._order, (trace.started, trace.id))
 
     def delete(self, trace_id):
         self._order.remove((self.traces.pop(trace_id).started, trace_id))
