@@ -16,6 +16,14 @@ from tests.waiting import wait_for
 
 SPENT = Raw(429, {"error": {"type": "insufficient_quota"}})
 DOWN = [(503, {})] * 5
+FIRE_THRICE = """
+from everdict.workspaces.access import Actor, Role
+from schedules import models, runs
+
+schedule = models.Schedule.objects.get()
+for _ in range(3):
+    runs.fire(Actor(schedule.workspace, Role.OPERATOR), schedule)
+"""
 
 
 def test_a_trace_that_is_unfinished_or_late_is_scored_by_a_later_pull_once(run, store, server):
@@ -140,8 +148,7 @@ def test_pulls_that_overlap_share_the_traces(cluster, mlflow, server):
     mlflow.page_size = 20
     mlflow.add(*recent(300))
     assert cluster.run("apply", write(cluster.folder, pulling(mlflow, server))).code == 0
-    fire = "from schedules import runs, models; from everdict.workspaces.access import *; s = models.Schedule.objects.get(); [runs.fire(Actor(s.workspace, Role.OPERATOR), s) for _ in range(3)]"
     cluster.worker(), cluster.worker()
-    assert cluster.run("shell", "-c", fire).code == 0
+    assert cluster.run("shell", "-c", FIRE_THRICE).code == 0
     wait_for(lambda: cluster.query("SELECT status FROM schedules_run") == [("succeeded",)] * 3, every=0.1)
     assert judged(server) == ids(recent(300))
