@@ -11,8 +11,8 @@ def announce(run: Run, **_: Any) -> None:
     if run.status == Status.CANCELED:
         return
     schedule = run.schedule
-    # A session's many short-lived schedules fail for one cause, so they share one state.
-    subject = (schedule.owner or f"schedule {schedule.pk}") if schedule else run.serial or run.kind
+    # The turns of one session fail for one cause, whichever of its short-lived schedules began them.
+    subject = f"schedule {schedule.pk}" if schedule and not schedule.owner else run.serial or run.kind
     if not changed(run.workspace_id, f"runs of {subject}", "" if run.healthy else "failing"):
         return
     name = f'"{schedule}"' if schedule else f"A {run.kind} run"
