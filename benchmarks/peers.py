@@ -86,7 +86,8 @@ def main() -> None:
         medians = [sorted(results)[options.rounds // 2] for results in zip(*rounds, strict=True)]
         print(title)
         for name, result in zip(names, medians, strict=True):
-            ratios = f"Everdict takes {medians[0].seconds / result.seconds:.3f}× the time, {medians[0].cpu / result.cpu:.3f}× the CPU"
+            time, cpu = medians[0].seconds / result.seconds, medians[0].cpu / result.cpu
+            ratios = f"Everdict takes {time:.3f}× the time, {cpu:.3f}× the CPU"
             print(f"  {name:<15}{result}   {ratios * (name != 'everdict')}".rstrip(), flush=True)
 
 

@@ -1,5 +1,6 @@
 """What all of Everdict's commands share."""
 
+import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, _SubParsersAction
 from collections.abc import Iterable, Sequence
@@ -60,6 +61,9 @@ class Command(BaseCommand):
             code = 2
         except KeyboardInterrupt:
             code = 130
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or flushing at exit would complain again.
+            code = 141
         if code:
             sys.exit(code)
 

@@ -8,6 +8,7 @@ import msgspec
 from evaluation.catalog.datasets import DATASETS
 from evaluation.catalog.harnesses import HARNESSES
 from evaluation.catalog.judges import JUDGES
+from evaluation.catalog.models import Dataset, Harness, Judge
 from evaluation.scorecards import panel, selection
 from evaluation.scorecards.estimate import estimate
 from evaluation.scorecards.models import Scorecard
@@ -30,28 +31,15 @@ class ScorecardTarget(ScoredTarget[ScorecardSpec]):
     asks = True
 
     def check(self, workspace: Workspace, payload: ScorecardSpec) -> None:
-        dataset = DATASETS.resolve(workspace, payload.dataset, "dataset")
-        HARNESSES.resolve(workspace, payload.harness, "harness")
-        if not panel.resolve(workspace, payload.judges) and dataset.needs_judge:
-            raise Invalid(
-                f'nothing would score the case "{dataset.needs_judge}" of {dataset}. '
-                "Add a judge, a grader or an expected answer.",
-                "judges",
-            )
-        selection.check(dataset, payload.subset, payload.critical)
-        if (planned := selection.count(dataset, payload.subset) * payload.trials) > MAX_TRIALS_PER_RUN:
-            raise Invalid(f"makes {planned:,} trials. The limit is {MAX_TRIALS_PER_RUN:,} a run.", "trials")
+        _resolve(workspace, payload)
 
     def estimate(self, workspace: Workspace, payload: ScorecardSpec) -> Estimate:
         return estimate(workspace, payload)
 
     def pin(self, workspace: Workspace, payload: ScorecardSpec) -> dict[str, Any]:
-        # `latest` may have moved on since the schedule was saved.
-        self.check(workspace, payload)
-        dataset, harness = DATASETS.get(workspace, payload.dataset), HARNESSES.get(workspace, payload.harness)
+        dataset, harness, judges = _resolve(workspace, payload)
         if Ref.of(payload.harness).version == "latest":
             harness = HARNESSES.refreshed(harness)
-        judges = panel.resolve(workspace, payload.judges)
         models = [*HARNESSES.spec(harness).models(), *(JUDGES.spec(judge).model for judge in judges)]
         pins = Pins(
             dataset=dataset.ref,
@@ -71,6 +59,23 @@ class ScorecardTarget(ScoredTarget[ScorecardSpec]):
         scorecard = Scorecard.objects.get(run=work.run)
         trials = Trials(work, scorecard, asks=self.asks)
         return lambda chunk: trials.jobs(list(_pairs(chunk, scorecard.pins.trials)))
+
+
+def _resolve(workspace: Workspace, payload: ScorecardSpec) -> tuple[Dataset, Harness, list[Judge]]:
+    """What the payload names, if that could run. `latest` may have moved on since it was last checked."""
+    dataset = DATASETS.resolve(workspace, payload.dataset, "dataset")
+    harness = HARNESSES.resolve(workspace, payload.harness, "harness")
+    judges = panel.resolve(workspace, payload.judges)
+    if dataset.needs_judge and not judges:
+        raise Invalid(
+            f'nothing would score the case "{dataset.needs_judge}" of {dataset}. '
+            "Add a judge, a grader or an expected answer.",
+            "judges",
+        )
+    selection.check(dataset, payload.subset, payload.critical)
+    if (planned := selection.count(dataset, payload.subset) * payload.trials) > MAX_TRIALS_PER_RUN:
+        raise Invalid(f"makes {planned:,} trials. The limit is {MAX_TRIALS_PER_RUN:,} a run.", "trials")
+    return dataset, harness, judges
 
 
 def plan_trials(run: Run, concurrency: int) -> Plan:

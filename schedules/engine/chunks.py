@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError
 from django.db.models import F
 
 from everdict.database import Table, json_text
@@ -32,14 +32,17 @@ def add(run: Run, specs: Iterable[Any], planned: int = 0) -> None:
 
 
 def claim(lease: Lease) -> Chunk | None:
-    with transaction.atomic():
-        free = Chunk.objects.filter(run_id=lease.run_id, done=False, lease=None).order_by("pk")
-        if chunk := free.select_for_update(skip_locked=True).first():
-            leases.check(lease)
-            Chunk.objects.filter(pk=chunk.pk).update(lease=lease)
-        return chunk
+    """The first free chunk. The lease is checked by the chunk's foreign key to it."""
+    free = Chunk.objects.filter(run_id=lease.run_id, done=False, lease=None)
+    try:
+        while chunk := free.order_by("pk").first():
+            if free.filter(pk=chunk.pk).update(lease=lease):
+                break
+    except IntegrityError:
+        raise leases.LeaseLost from None
+    return chunk
 
 
 def complete(lease: Lease, chunk: int) -> None:
-    if not Chunk.objects.filter(pk=chunk, lease=lease).update(done=True, lease=None):
+    if not Chunk.objects.filter(pk=chunk, lease=lease).update(done=True):
         raise leases.LeaseLost

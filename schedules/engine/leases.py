@@ -89,8 +89,10 @@ def acquire(run_id: UUID | str, *, attending: bool = False) -> Lease | None:
     """A lease on the run, if this process has something to do for it."""
     me = liveness.identity()
     with transaction.atomic():
-        run = runnable().select_for_update(no_key=True).filter(pk=run_id).first()
+        run = Run.objects.select_for_update(no_key=True).filter(pk=run_id, status__in=ACTIVE).first()
         if run is None or (run.attended and not attending):
+            return None
+        if (run.held or run.serial) and not runnable().filter(pk=run_id).exists():
             return None
         live = reap(run)
         if live and (

@@ -25,7 +25,7 @@ from everdict.spend.ledger import Call
 from schedules.engine import chunks, shutdown
 from schedules.engine.slots import Slots
 from schedules.engine.watch import Watch
-from schedules.engine.writer import CONNECTION_ERRORS, Checkpoint, Writer, announce, unsynced
+from schedules.engine.writer import CONNECTION_ERRORS, Checkpoint, Writer, announce, patiently, unsynced
 from schedules.models import Lease
 from schedules.targets import TARGETS
 
@@ -143,15 +143,16 @@ class Shift:
         self._hungry = True
 
     def _take_chunk(self) -> None:
-        if chunk := chunks.claim(self._lease):
+        if chunk := patiently(lambda: chunks.claim(self._lease)):
             self._hungry = False
             self._chunks.add(chunk.pk)
-            self._loop.call_soon_threadsafe(self._slots.add, chunk.pk, self._load(chunk.spec))
+            jobs = patiently(lambda: self._load(chunk.spec))
+            self._loop.call_soon_threadsafe(self._slots.add, chunk.pk, jobs)
         else:
             self._dry = True
 
     def _complete(self, chunk: int) -> None:
-        chunks.complete(self._lease, chunk)
+        patiently(lambda: chunks.complete(self._lease, chunk))
         self._chunks.discard(chunk)
         self._dry = False  # Working a chunk may have added more.
 

@@ -30,7 +30,9 @@ class Watch:
         self._lease = lease
         self._yields = yields
         self._slice_end = time.monotonic() + SLICE_SECONDS
-        self._next_look = self._next_invitation = 0.0
+        self._next_look = 0.0
+        # A run that fits in one worker's slots is not worth a second worker's set-up, unless it lasts.
+        self._next_invitation = time.monotonic() + (lease.run.planned <= lease.run.concurrency)
         self._allowance = float("inf")
 
     def due(self, spent: float) -> bool:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection, transaction
 
@@ -17,6 +17,8 @@ from schedules.engine.leases import LIFETIME, LeaseLost
 from schedules.models import Lease
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 CONNECTION_ERRORS = (OperationalError, InterfaceError)
 
@@ -40,6 +42,20 @@ class Checkpoint:
     error: Exception | None = None
 
 
+def patiently(query: Callable[[], T]) -> T:
+    """Calls in flight are paid for, so a database that drops out is waited for as long as a lease lasts."""
+    give_up = time.monotonic() + LIFETIME.total_seconds()
+    while True:
+        try:
+            return query()
+        except CONNECTION_ERRORS as error:
+            if time.monotonic() > give_up:
+                raise
+            log.warning("Waiting for the database: %s", error)
+            connection.close()
+            time.sleep(0.5)
+
+
 class Writer:
     def __init__(self, lease: Lease) -> None:
         self._lease = lease
@@ -49,19 +65,8 @@ class Writer:
         self.usd = 0.0
 
     def write(self, group: list[Checkpoint]) -> None:
-        """These results are paid for, so a database that drops out is waited for as long as a lease lasts."""
-        give_up = time.monotonic() + LIFETIME.total_seconds()
         usd = sum(item.call.bill.usd or 0.0 for item in group if item.call)
-        while True:
-            try:
-                self._commit(group, usd)
-                break
-            except CONNECTION_ERRORS as error:
-                if time.monotonic() > give_up:
-                    raise
-                log.warning("A checkpoint will be tried again: %s", error)
-                connection.close()
-                time.sleep(0.5)
+        patiently(lambda: self._commit(group, usd))
         self._count += 1
         self.usd += usd
 
