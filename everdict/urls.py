@@ -18,9 +18,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     # An app's own route replaces a section's of the same pattern.
     *{str(route.pattern): route for route in _routes}.values(),
     path("", RedirectView.as_view(url="/admin/")),
-    path("admin", RedirectView.as_view(url="/admin/")),
+    path("admin/", include("everdict.admin.urls")),
 ]
-if find_spec("everdict.settings.admin"):
-    urlpatterns.append(path("admin/", include("everdict.admin.urls")))
 
 handler400, handler404, handler500 = failures.bad_request, failures.not_found, failures.server_error

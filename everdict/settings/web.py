@@ -1,18 +1,12 @@
 """Settings for serving pages and the API."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from everdict.no_auth import is_loopback
-from everdict.settings import core
-
-ADMIN_APPS: list[str] = []
-if find_spec("everdict.settings.admin"):
-    globals().update(vars(import_module("everdict.settings.admin")) | {"__name__": __name__})
+from everdict.settings import admin, core
 
 INSTALLED_APPS = [
-    *ADMIN_APPS,
+    *admin.ADMIN_APPS,
     *core.INSTALLED_APPS,
     "django.contrib.sessions",
     "django.contrib.staticfiles",

@@ -1,7 +1,6 @@
 """Walks every route, so that a new endpoint is covered as soon as it is listed."""
 
 import json
-import re
 
 import pytest
 from django.apps import apps
@@ -16,47 +15,26 @@ from everdict.workspaces import keys
 from everdict.workspaces.access import Role
 from everdict.workspaces.models import ApiKey, Membership
 from everdict.workspaces.sections import SECTIONS
-from schedules.engine import attempts
 from tests.everdict.api.calling import Caller
-from tests.projects import project
+from tests.everdict.api.furnishing import BODIES, NAME, SECRET, furnish
 
-PRIVATE = "private"
 # They take a body, but change nothing.
 HARMLESS = {"schedules/preview"}
 
 
-def everything(url):
-    """One entry of each section, all under one name."""
-    entries = project(url, judges=1) | {
-        "secrets": [{"id": PRIVATE, "value": "planted-secret-value"}],
-        "sources": [{"id": PRIVATE, "kind": "mlflow", "endpoint": url}],
-        "views": [{"id": PRIVATE, "metric": "pass_rate"}],
-        "agents": [{"id": PRIVATE, "model": "gpt"}],
-        "alerts": [{"id": PRIVATE, "url": f"{url}/hook"}],
-    }
-    named = re.sub(r'"(gpt|suite|agent|judge0|nightly)"', f'"{PRIVATE}"', json.dumps(entries))
-    return {name: items for name, items in json.loads(named).items() if name in (*SECTIONS, "secrets")}
-
-
 @pytest.fixture
-def walk(transactional_db, server):
+def walk(transactional_db, server, settings, tmp_path):
     """Fills the workspace `default`, and calls every endpoint on its things."""
-    owner = Caller()
-    owner.define(everything(server.url))
-    run = owner.post(f"/schedules/{PRIVATE}/fire").json()["id"]
-    attempts.attempt(run)
-
-    def fill(pattern, part):
-        by_run = "uuid:" in part[0] or pattern.startswith(("runs/", "scorecards/"))
-        return run if by_run else "1" if "int:" in part[0] else PRIVATE
+    settings.HOME = tmp_path
+    requests = furnish(Caller(), server.url)
 
     def call_all(client, **headers):
         replies = {}
-        for pattern, method, _ in sorted(endpoints(), key=lambda found: found[1] == "delete"):
-            path = re.sub(r"<.*?>", lambda part, pattern=pattern: fill(pattern, part), pattern)
-            reply = getattr(client, method)(f"/{path}", {}, content_type="application/json", headers=headers)
+        for method, pattern, path, body in requests:
+            reply = client.generic(
+                method.upper(), path, json.dumps(body), "application/json", headers=headers
+            )
             replies[method, pattern] = (reply.status_code, reply.getvalue().decode())
-        assert len(replies) > 40
         return replies
 
     return call_all
@@ -83,34 +61,34 @@ def test_a_viewer_reads_but_changes_nothing(walk):
     viewer = Caller(role=Role.VIEWER)
     before = stored()
     for (method, pattern), (status, text) in walk(viewer).items():
-        assert "planted-secret-value" not in text
+        assert SECRET not in text
         if (method != "get" and pattern not in HARMLESS) or pattern.startswith("secrets"):
             assert status == 403, (method, pattern, text)
     assert stored() == before
-    assert viewer.get(f"/schedules/{PRIVATE}/runs").json()["results"][0]["status"] == "succeeded"
+    assert viewer.get(f"/schedules/{NAME}/runs").json()["results"][0]["status"] == "succeeded"
 
 
 def test_another_workspaces_admin_sees_and_changes_nothing(walk):
     stranger = Caller("other")
     before = stored()
     for (method, pattern), (status, text) in walk(stranger).items():
-        if "<" in pattern:
-            # An empty body may be refused before the object is looked up.
-            assert status in ((404,) if method in ("get", "delete") else (400, 404, 415)), (
-                method,
-                pattern,
-                text,
-            )
+        if "<" in pattern or pattern.startswith("scorecards/diff"):
+            assert status == (415 if pattern.endswith("upload") else 404), (method, pattern, text)
         else:
-            assert PRIVATE not in text, (method, pattern)
+            assert NAME not in text, (method, pattern)
+            assert not text.startswith('{"results":[{'), (method, pattern)
     assert stored() == before
     assert {status for status, _ in walk(stranger, **{"x-everdict-tenant": "default"}).values()} == {403}
 
 
-def test_not_even_an_admin_reads_a_secret_or_meets_a_server_error(walk):
-    for route, (status, text) in walk(Caller()).items():
-        assert "planted-secret-value" not in text
-        assert status < 500 or route == ("get", "health"), (route, text)
+def test_the_workspaces_own_admin_finds_everything_but_reads_no_secret(walk):
+    for (method, pattern), (status, text) in walk(Caller()).items():
+        assert SECRET not in text
+        if pattern != "health":
+            assert status in ((200,) if method == "get" else (200, 201, 202, 204, 400, 409, 415)), (
+                pattern,
+                text,
+            )
 
 
 def cases(**parts):
@@ -124,6 +102,9 @@ def cases(**parts):
         ("harnesses", {"kind": "python", "function": "agent.py:answer"}),
         ("harnesses", {"kind": "http", "url": "http://127.0.0.1:1", "headers": {"X": {"env": "HOME"}}}),
         ("models", {"model": "m", "api_key_env": "HOME"}),
+        ("alerts", {"url_env": "HOME"}),
+        ("agents", {"shell": True}),
+        ("agents", {"allowed_hosts": ["127.0.0.1"]}),
         ("datasets", cases() | {"graders": [{"id": "command", "config": {"command": "true"}}]}),
         ("datasets", cases(graders=[{"id": "python", "config": {"function": "check.py:check"}}])),
         ("datasets", cases(files={"conftest.py": "print(1)"})),
@@ -134,6 +115,20 @@ def test_a_workspace_admin_cannot_reach_the_host(db, section, entry):
     reply = admin.post(f"/{section}", {"id": "x", **entry})
     assert (reply.status_code, "only the operator" in reply.json()["message"]) == (403, True)
     assert admin.get(f"/{section}").json()["results"] == []
+
+
+def test_a_workspace_admin_cannot_give_work_to_the_operators_shell(walk, operator):
+    SECTIONS["agents"].save(operator, {"id": NAME, "model": NAME, "shell": True})
+    admin = Caller()
+    session = admin.get("/sessions").json()["results"][0]["id"]
+    for pattern in (
+        "agents/<name>/chores",
+        *(f"sessions/<session_id>/{part}" for part in ("messages", "schedules")),
+    ):
+        path = pattern.replace("<name>", NAME).replace("<session_id>", session)
+        assert admin.post(f"/{path}", BODIES[pattern]).status_code == 403
+    for path, changes in (("", {"instructions": "Run this."}), (f"/chores/{NAME}", {"body": "Run this."})):
+        assert admin.patch(f"/agents/{NAME}{path}", changes).status_code == 403
 
 
 def test_a_dataset_cannot_name_a_file_on_the_host(db, tmp_path):
