@@ -14,6 +14,8 @@ CRON = {"cron_expression": "0 9 * * *"}
 
 # For the endpoints that refuse an empty body before they look for the object.
 BODIES = {
+    "budget": {"usd": 100, "period": "month"},
+    "runs/<run_id>/promote": {"dataset": "promoted"},
     "secrets/<name>": {"value": SECRET},
     "schedules/<name>/baseline": {"scorecard": NAME},
     "agents/<name>/start": {"enable": ["chat", "chore"]},
@@ -46,6 +48,7 @@ def furnish(owner, url):
         owner.define({"schedules": [schedule]})
         run = owner.post(f"/schedules/{schedule['name']}/fire").json()["id"]
         attempts.attempt(run)
+    owner.put("/budget", BODIES["budget"])
     owner.post(f"/alerts/{NAME}/test")
     owner.define({"sessions": [{"agent": NAME}]})
     for pattern in (

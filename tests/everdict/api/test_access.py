@@ -17,6 +17,7 @@ from everdict.workspaces.models import ApiKey, Membership
 from everdict.workspaces.sections import SECTIONS
 from tests.everdict.api.calling import Caller
 from tests.everdict.api.furnishing import BODIES, NAME, SECRET, furnish
+from tests.servers.mock import Raw
 
 # They take a body, but change nothing.
 HARMLESS = {"schedules/preview"}
@@ -27,6 +28,7 @@ def walk(transactional_db, server, settings, tmp_path):
     """Fills the workspace `default`, and calls every endpoint on its things."""
     settings.HOME = tmp_path
     requests = furnish(Caller(), server.url)
+    server.script = Raw(200, {})
 
     def call_all(client, **headers):
         replies = {}
@@ -77,7 +79,12 @@ def test_another_workspaces_admin_sees_and_changes_nothing(walk):
         else:
             assert NAME not in text, (method, pattern)
             assert not text.startswith('{"results":[{'), (method, pattern)
-    assert stored() == before
+    after = stored()
+    for model, rows in before.items():
+        assert [row for row in after[model] if row in rows] == rows
+        assert all(
+            row["workspace_id"] == stranger.operator.workspace.pk for row in after[model] if row not in rows
+        )
     assert {status for status, _ in walk(stranger, **{"x-everdict-tenant": "default"}).values()} == {403}
 
 
@@ -102,6 +109,7 @@ def cases(**parts):
         ("harnesses", {"kind": "python", "function": "agent.py:answer"}),
         ("harnesses", {"kind": "http", "url": "http://127.0.0.1:1", "headers": {"X": {"env": "HOME"}}}),
         ("models", {"model": "m", "api_key_env": "HOME"}),
+        ("sources", {"kind": "otlp", "path": "traces"}),
         ("alerts", {"url_env": "HOME"}),
         ("agents", {"shell": True}),
         ("agents", {"allowed_hosts": ["127.0.0.1"]}),
