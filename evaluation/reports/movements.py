@@ -85,9 +85,11 @@ def _test(match: Match, split: str | None, load: Load) -> Iterator[_Finding | Mo
     before, now = (_side(cards, reference, paired, split, load) for cards in (match.before, match.now))
     cases = pairing.overlap(recent[-1], reference)
     if not before.cards:
-        yield Movement(
-            match.subject, match.against, "not_comparable", note=wording.incomparable(cases, traces)
+        why = wording.incomparable(cases, traces)
+        why += " `everdict rescore` scores earlier outputs the new way." * bool(
+            traces or cases.scored_differently
         )
+        yield Movement(match.subject, match.against, "not_comparable", note=why)
         return
     unlike = len(match.before) + len(match.now) - len(before.cards) - len(now.cards)
     note = wording.sentences(

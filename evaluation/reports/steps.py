@@ -45,10 +45,10 @@ def finish(run: Run, payload: ReportSpec) -> Outcome:
     words = narrative.section(payload, report.narrative, writeup.markdown(figures))
     report.markdown = writeup.markdown(figures, list(words))
     report.html = page.fragment(report.markdown, trend.svg(figures.trend))
+    save = partial(_deliver, run, report, writeup.digest(figures, report.narrative))
     if payload.model and not report.narrative:
-        reason = "The report has its figures, but no narrative."
-        return Outcome(Status.INCOMPLETE, reason, healthy=True, save=partial(_deliver, run, report))
-    return Outcome(save=partial(_deliver, run, report))
+        return Outcome(Status.INCOMPLETE, "The report has its figures, but no narrative.", True, save)
+    return Outcome(save=save)
 
 
 def _store(run: Run, figures: Figures, narrate: bool) -> None:
@@ -73,7 +73,7 @@ async def _narrate(work: Work, client: "ModelClient", payload: ReportSpec, repor
         raise Outage("the model replied with no text.")
 
 
-def _deliver(run: Run, report: Report) -> None:
+def _deliver(run: Run, report: Report, message: str) -> None:
     report.save(update_fields=["markdown", "html"])
     data = {
         "schedule": run.schedule and run.schedule.key,
@@ -83,7 +83,7 @@ def _deliver(run: Run, report: Report) -> None:
     emit(
         run.workspace,
         Kind.REPORT,
-        f"{' '.join(report.title.split())}: {report.headline}\n\n{report.markdown}",
+        message,
         data,
         path=f"/admin/reports/{run.pk}/",
         # A retry delivers again only if it adds the narrative.

@@ -9,6 +9,7 @@ from evaluation.reports.figures import Figures, ViewResult
 from evaluation.reports.movements import Movement, Verdict
 from evaluation.reports.rows import Row
 from evaluation.reports.spec import Metric
+from everdict.command import one_line
 
 MAX_ROWS = 100
 
@@ -34,15 +35,20 @@ def headline(figures: Figures) -> str:
         return "The view has no scorecard in this period."
     tested = [movement for movement in figures.movements if movement.shift]
     real = [movement for movement in tested if movement.real]
-    if real and (shift := real[0].shift):
-        moved = f"{'fell' if shift.delta < 0 else 'rose'} {points(shift.delta)}"
-        said = f"{counted(len(real), 'real movement')}{'. The largest' * (len(real) > 1)}: {real[0].subject} "
-        said += f"{moved} against {real[0].against}, to {shift.candidate_rate:.1%}."
+    if real:
+        said = f"{counted(len(real), 'real movement')}{'. The largest' * (len(real) > 1)}: {_told(real[0])}"
     else:
         said = "No pass rate moved beyond the noise." if tested else "No pass rate could be compared."
     if tested and (untested := len(figures.movements) - len(tested)):
         said += f" {counted(untested, 'line')} could not be compared."
     return said + " Partial scorecards are left out." * any(row.left_out for row in figures.current.rows)
+
+
+def digest(figures: Figures, narrative: str) -> str:
+    """Plain text that is short enough for a chat message. The first line is its title."""
+    further = [_told(movement) for movement in figures.movements[1:5] if movement.real]
+    lines = (f"Report: {figures.view.title or figures.view.id}", headline(figures), *further, narrative)
+    return "\n".join(one_line(line, 800) for line in lines if line)
 
 
 def markdown(figures: Figures, narrative: Sequence[str] = ()) -> str:
@@ -62,6 +68,13 @@ def markdown(figures: Figures, narrative: Sequence[str] = ()) -> str:
     blocks += _rows("This period", figures.current)
     blocks += _rows("The previous period", previous) if previous else []
     return "\n\n".join(blocks) + "\n"
+
+
+def _told(movement: Movement) -> str:
+    shift = movement.shift
+    assert shift
+    moved = f"{'fell' if shift.delta < 0 else 'rose'} {points(shift.delta)}"
+    return f"{movement.subject} {moved} against {movement.against}, to {shift.candidate_rate:.1%}."
 
 
 def _movements(movements: Sequence[Movement]) -> Iterator[str]:

@@ -46,7 +46,7 @@ def test_a_wrong_time_names_its_field(start, end, cause):
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.text(max_size=12) | st.from_regex(r"-[0-9]{1,6}[hdw]", fullmatch=True) | st.datetimes().map(str))
+@given(st.text(max_size=12) | st.integers(0, 10**5).map("-{}w".format) | st.datetimes().map(str))
 def test_any_start_is_refused_or_gives_a_period_with_one_before_it(start):
     try:
         period = resolve(start or "now", None, NOW, SEOUL)

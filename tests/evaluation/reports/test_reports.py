@@ -103,12 +103,14 @@ def test_without_compare_a_line_is_held_against_its_own_start_and_tags_move_apar
     ]
 
 
-def test_other_scoring_is_not_called_a_movement(night, report):
-    night(10)
+def test_other_scoring_is_not_called_a_movement_until_the_earlier_answers_are_rescored(night, report, cli):
+    earlier = night(10)
     night(2, failing=range(15), judges=1)
     written = report()
     assert verdicts(written) == [("agent on suite", "the previous period", "not_comparable")]
     assert "everdict rescore" in written["markdown"]
+    cli("rescore", earlier["id"])
+    assert verdicts(report()) == [("agent on suite", "the previous period", "real_drop")]
 
 
 def test_new_hard_cases_and_a_quick_try_move_nothing(night, report):

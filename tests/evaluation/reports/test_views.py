@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from tests.projects import write
+from tests.servers.mock import verdict
 
 
 @pytest.fixture
@@ -130,3 +131,20 @@ def test_a_view_that_cannot_run_is_refused(cli, tmp_path, spec, cause):
 def test_adjustments_are_checked_like_the_view(view, cli):
     view(dimensions=["tag"])
     assert "not kept per tag" in cli("view", "vw", "--metric", "latency").err
+
+
+def test_rescored_answers_count_once_on_their_own_day_and_every_scoring_is_paid_for(
+    night, view, cli, server, tmp_path
+):
+    original = night(10, judges=1, count=4)["id"]
+    server.script = lambda request: verdict("t0" not in request.text)
+    cli(
+        "apply",
+        write(tmp_path, {"judges": [{"id": "strict", "model": "gpt", "rubric": "No zero."}]}, "b.json"),
+    )
+    assert cli("rescore", original, "--judge", "strict").code == 0
+    (row,) = view(filters={"to": "-5d"}, dimensions=["schedule"])
+    assert (row["key"], row["value"], row["scorecards"]) == ({"schedule": "nightly"}, 0.75, 1)
+    assert row["usage"]["calls"] == 4 + 4 + 4
+    assert values(view(dimensions=["judge"])) == {("judge0",): 1, ("strict",): 0.75}
+    assert view(filters={"from": "-5d"}) == []
