@@ -16,6 +16,11 @@ CLUSTER = bool(BROKER_URL)
 DRAIN_SECONDS: float = env.float("EVERDICT_DRAIN_SECONDS", 20.0)
 PUBLIC_URL: str = env.str("EVERDICT_PUBLIC_URL", "http://127.0.0.1:8787").rstrip("/")
 
+_retention: str = env.str("EVERDICT_RETENTION_DAYS", "") or "0"
+if not (_retention.isdecimal() and len(_retention) <= 5):
+    raise ImproperlyConfigured("EVERDICT_RETENTION_DAYS must be a whole number of days, such as 90.")
+RETENTION_DAYS = int(_retention)
+
 SECRET_KEY: str = env.str("EVERDICT_SECRET_KEY", "")
 if CLUSTER and not SECRET_KEY:
     raise ImproperlyConfigured(
@@ -58,6 +63,7 @@ INSTALLED_APPS = [
     "evaluation.comparison",
     "evaluation.traces",
     "evaluation.reports",
+    "evaluation.retention",
     "chores",
     "django.contrib.auth",
     "django.contrib.contenttypes",
