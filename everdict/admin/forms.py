@@ -93,6 +93,8 @@ class SpecForm(forms.Form):
                 made.initial = chosen.show(stored[own])
             elif not isinstance(made, forms.CharField) and key.default is not NODEFAULT:
                 made.initial = key.default
+            elif not isinstance(made, forms.CharField) and key.default_factory is not NODEFAULT:
+                made.initial = key.default_factory()
             if required:
                 self._prominent.add(name)
 
@@ -104,7 +106,9 @@ class SpecForm(forms.Form):
         written = deepcopy(dict(self._fixed))
         for name, (key, chosen) in self._inputs.items():
             value = self.cleaned_data[name]
-            if name in self._fixed or value in ([], key.default) or not str(value).strip():
+            # No ticks are a choice of their own only where the default has some.
+            unticked = value == [] and not (key.default_factory is not NODEFAULT and key.default_factory())
+            if name in self._fixed or value == key.default or unticked or not str(value).strip():
                 continue
             *parents, last = name.split(".")
             place = written

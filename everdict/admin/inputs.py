@@ -18,7 +18,7 @@ NONE = "none"
 
 _REFERENCES = {"dataset": "datasets", "harness": "harnesses", "judges": "judges", "source": "sources"}
 _REFERENCES |= {"model": "models", "priced_as": "models", "view": "views", "agent": "agents"}
-_PROSE = ("rubric", "system", "instructions", "prompt", "message", "task", "output")
+_PROSE = ("rubric", "system", "instructions", "prompt", "message", "markdown", "text", "task", "output")
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _is_prose(key: inspect.Field) -> bool:
 def _line(key: inspect.Field) -> Input:
     has_default = isinstance(key.default, str | int | float) and key.default != ""
     widget = forms.TextInput({"placeholder": _plainly(key.default) if has_default else ""})
-    if has_default and getattr(key.type, "includes_none", False):
+    if key.default is not None and getattr(key.type, "includes_none", False):
         field = forms.CharField(widget=widget, help_text=f'Write "{NONE}" for none.')
         return Input(field, _plainly, lambda text: None if text == NONE else text)
     return Input(forms.CharField(widget=widget), _plainly)

@@ -19,9 +19,9 @@ register = template.Library()
 DASH = "–"
 MAX_SHOWN = 200_000
 _TONES = {
-    "good": ("succeeded", "passed", "improvement", "no_change", "delivered", "fixed", "alive", "active"),
-    "bad": ("failed", "regression", "missed", "broke", "down"),
-    "warn": ("incomplete", "errored", "not_comparable", "paused", "flaky", "unmeasured", "unarmed"),
+    "good": ("succeeded", "passed", "improvement", "no_change", "delivered", "fixed", "alive", "active", "recovered", "run_recovered", "scheduled"),
+    "bad": ("failed", "regression", "missed", "broke", "down", "broken", "run_failed", "run_missed", "auto_paused"),
+    "warn": ("incomplete", "errored", "not_comparable", "paused", "flaky", "unmeasured", "unarmed", "budget", "stopped"),
     "busy": ("running", "queued", "pending"),
 }
 

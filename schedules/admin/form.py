@@ -43,6 +43,11 @@ def _zones() -> list[str]:
     return ["UTC", *sorted(zone for zone in available_timezones() if "/" in zone)]
 
 
+def offer_zones(form: SpecForm) -> None:
+    field = form.fields["timezone"]
+    field.widget = forms.Select(choices=[(zone, zone) for zone in dict.fromkeys([*_zones(), field.initial or "UTC"])])
+
+
 def _layout(kind: str) -> Layout:
     own = KINDS[kind].layout
     groups = {title: [f"{kind}.{name}" for name in names] for title, names in own.groups.items()}
@@ -62,8 +67,7 @@ def edit(visit: Visit, key: str = "") -> HttpResponse | Done:
     form = SpecForm(
         visit, SCHEDULES.spec_type, _layout(kind), SCHEDULES.written(row) if row else {}, {kind: {}}
     )
-    zones = dict.fromkeys([*_zones(), row.timezone if row else "UTC"])
-    form.fields["timezone"].widget = forms.Select(choices=[(zone, zone) for zone in zones])
+    offer_zones(form)
 
     def save(written: dict[str, Any]) -> Schedule:
         spec = SCHEDULES.read(visit.actor, written)

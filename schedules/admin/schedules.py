@@ -1,22 +1,27 @@
 """Schedules: their list, their history and their buttons."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 from django.utils import timezone
 
+from everdict.admin.home import Concern
 from everdict.admin.pages import Done, action, menu, page, render, url
 from everdict.admin.visits import Visit
 from everdict.errors import Refusal
 from schedules import editing, runs
 from schedules.admin.kinds import KINDS, lines
 from schedules.admin.runs import history
-from schedules.models import Run, Schedule
+from schedules.models import ACTIVE, Run, Schedule, Status
 from schedules.recurrence.zones import zone_named
 from schedules.section import SCHEDULES
 
 COMING = 5
+MOST_CONCERNS = 50
+
+_TROUBLES = {Status.FAILED: "failed", Status.INCOMPLETE: "is incomplete", Status.MISSED: "was missed"}
 
 menu("", 10, "Schedules", "schedule", "schedules")
 
@@ -25,6 +30,15 @@ def with_latest(schedules: QuerySet[Schedule], among: QuerySet[Run]) -> QuerySet
     latest = among.filter(schedule=OuterRef("pk")).order_by("-created_at").values("pk")[:1]
     annotated: QuerySet[Schedule] = schedules.annotate(latest=Subquery(latest))
     return annotated
+
+
+def troubled(schedules: QuerySet[Schedule]) -> Iterator[Concern]:
+    ended = Run.objects.exclude(status__in=(*ACTIVE, Status.SKIPPED, Status.CANCELED))
+    latest = with_latest(schedules.filter(enabled=True, deleted_at=None), ended).values("latest")
+    bad = Run.objects.filter(pk__in=latest, status__in=_TROUBLES, healthy=False).select_related("schedule")
+    for run in bad.order_by("-created_at")[:MOST_CONCERNS]:
+        problem = f"Its last run {_TROUBLES[Status(run.status)]}. {run.reason}"
+        yield Concern(str(run.schedule), problem, url("run", run.pk), run.status == Status.FAILED)
 
 
 def coming(schedule: Schedule) -> list[tuple[datetime, str]]:

@@ -12,3 +12,10 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   // The sign-in has run out.
   if (new URL(detail.xhr.responseURL).pathname !== location.pathname) location.reload();
 });
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  if (!event.target.matches("[data-enter-sends]")) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
+});
