@@ -18,16 +18,28 @@ from everdict.specs import parse
 def _belongings(visit: Visit, agent: Agent) -> dict[str, Any]:
     paged = visit.paged(occurrences.present(agent))
     chores = [(agent.name, shown) for shown in listing.show_all(list(paged))]
-    return {"page": paged, "chores": chores, "grants": agent.grants.order_by("name"), "drivers": get_args(Driver)}
+    return {
+        "page": paged,
+        "chores": chores,
+        "grants": agent.grants.order_by("name"),
+        "drivers": get_args(Driver),
+    }
 
 
 EntryPages(
     AGENTS,
     "An agent is a model with instructions and tools. It does chores, and talks in sessions.",
-    {"Model": lambda agent: agent.get("model"), "Drivers": lambda agent: ", ".join(agent["drivers"]) or "stopped"},
+    {
+        "Model": lambda agent: agent.get("model"),
+        "Drivers": lambda agent: ", ".join(agent["drivers"]) or "stopped",
+    },
     Layout(
         {"": ("id", "model", "instructions")},
-        {"max_usd": "For each turn.", "timeout": "Seconds for each turn.", "shell": "Lets it run any command."},
+        {
+            "max_usd": "For each turn.",
+            "timeout": "Seconds for each turn.",
+            "shell": "Lets it run any command.",
+        },
     ),
     "chores/agent.html",
     _belongings,

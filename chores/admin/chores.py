@@ -34,7 +34,11 @@ class Draft(Spec):
 
 
 def _present(visit: Visit) -> QuerySet[Chore]:
-    return Chore.objects.filter(workspace=visit.workspace).exclude(deleted=True, error="").select_related("agent")
+    return (
+        Chore.objects.filter(workspace=visit.workspace)
+        .exclude(deleted=True, error="")
+        .select_related("agent")
+    )
 
 
 def _find(visit: Visit, agent: str, name: str) -> Chore:
@@ -43,7 +47,9 @@ def _find(visit: Visit, agent: str, name: str) -> Chore:
 
 @page("chores/", "chores")
 def list_chores(visit: Visit) -> HttpResponse:
-    paged = visit.paged(_present(visit).filter(name__icontains=visit.asked("q")).order_by("agent__name", "name"))
+    paged = visit.paged(
+        _present(visit).filter(name__icontains=visit.asked("q")).order_by("agent__name", "name")
+    )
     chores = list(zip((chore.agent.name for chore in paged), listing.show_all(list(paged)), strict=True))
     return render(visit, "chores/chores.html", "Chores", page=paged, chores=chores)
 
@@ -66,7 +72,9 @@ def edit(visit: Visit, agent: str = "", name: str = "") -> HttpResponse | Done:
 
     if chore := form.attempt(save):
         return Done(f"{chore.file} was written.", url("chore", chore.agent.name, chore.name))
-    return render(visit, "chores/chore_form.html", f"Edit {name}" if name else "New chore", form=form, seen=digest(text))
+    return render(
+        visit, "chores/chore_form.html", f"Edit {name}" if name else "New chore", form=form, seen=digest(text)
+    )
 
 
 def _read(visit: Visit, agent: str, name: str) -> str:

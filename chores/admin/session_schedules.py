@@ -37,7 +37,9 @@ def _find(visit: Visit, session_id: str, key: str) -> tuple[Session, Schedule]:
 def schedules_tab(visit: Visit, session_id: str) -> HttpResponse | Done:
     session = conversation.find(visit.workspace, session_id)
     form = SpecForm(visit, NewSchedule, Layout({"": NewSchedule.__struct_fields__}, _HELP))
-    if form.attempt(lambda written: scheduling.create(visit.actor, session, parse(NewSchedule, written), Maker())):
+    if form.attempt(
+        lambda written: scheduling.create(visit.actor, session, parse(NewSchedule, written), Maker())
+    ):
         return Done("The message is scheduled.", url("session-schedules", session))
     return _tab(visit, session, "schedules", form, scheduling.of(session))
 
@@ -47,7 +49,9 @@ def monitors_tab(visit: Visit, session_id: str) -> HttpResponse | Done:
     session = conversation.find(visit.workspace, session_id)
     form = SpecForm(visit, NewMonitor, Layout({"": NewMonitor.__struct_fields__}, _HELP))
     form.fields["tool"].widget = Select(choices=[(name, name) for name in monitors.probes(session.agent)])
-    if form.attempt(lambda written: monitors.create(visit.actor, session, parse(NewMonitor, written), Maker())):
+    if form.attempt(
+        lambda written: monitors.create(visit.actor, session, parse(NewMonitor, written), Maker())
+    ):
         return Done("The monitor is running.", url("session-monitors", session))
     return _tab(visit, session, "monitors", form, monitors.of(session))
 
@@ -56,7 +60,9 @@ def _tab(visit: Visit, session: Session, tab: str, form: SpecForm, rows: Any) ->
     offer_zones(form)
     paged = visit.paged(rows.order_by(F("next_fire_at").asc(nulls_last=True), "-pk"), 20)
     context = {"session": session, "tab": tab, "form": form, "page": paged, "shown": showing.show_all(paged)}
-    return render(visit, "chores/session_schedules.html", title_of(session), most=scheduling.MAX_ACTIVE, **context)
+    return render(
+        visit, "chores/session_schedules.html", title_of(session), most=scheduling.MAX_ACTIVE, **context
+    )
 
 
 @page("sessions/<session_id>/monitors/<key>/", "monitor")
@@ -64,7 +70,13 @@ def show_monitor(visit: Visit, session_id: str, key: str) -> HttpResponse:
     session = conversation.find(visit.workspace, session_id)
     schedule = monitors.find(session, key)
     context = {"session": session, "tab": "monitors", "monitor": showing.show(schedule)}
-    return render(visit, "chores/monitor.html", title_of(session), **context, **thread_page(visit, schedule.payload["thread"]))
+    return render(
+        visit,
+        "chores/monitor.html",
+        title_of(session),
+        **context,
+        **thread_page(visit, schedule.payload["thread"]),
+    )
 
 
 @action("sessions/<session_id>/schedules/<key>/fire/", "session-schedule-fire")

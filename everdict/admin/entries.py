@@ -19,6 +19,11 @@ from everdict.workspaces.entries import EntrySection, StoredSection, VersionedSe
 from everdict.workspaces.masking import masked
 
 
+def refuse_taken(section: StoredSection[Any, Any], visit: Visit, name: str) -> None:
+    if section.rows(visit.workspace).filter(name=name).exists():
+        raise Conflict(f"this {section.noun} exists already. Open it to change it.", "id")
+
+
 @dataclass(frozen=True)
 class EntryPages:
     """`columns` read what the section shows of a row. `more` adds to the context of `template`."""
@@ -102,8 +107,8 @@ class EntryPages:
         form = SpecForm(visit, shape.cls, self.layout, stored, fixed)
 
         def save(written: dict[str, Any]) -> Any:
-            if not name and section.rows(visit.workspace).filter(name=written["id"]).exists():
-                raise Conflict(f"this {section.noun} exists already. Open it to change it.", "id")
+            if not name:
+                refuse_taken(section, visit, written["id"])
             return section.save(visit.actor, written)
 
         if saved := form.attempt(save):
@@ -111,7 +116,14 @@ class EntryPages:
         title = f"Edit {name}" if name else f"New {section.noun}"
         tabs = list(kinds) if len(kinds) > 1 and not name else []
         return render(
-            visit, "everdict/entry_form.html", title, pages=self, form=form, kinds=tabs, kind=shape.tag
+            visit,
+            "everdict/entry_form.html",
+            title,
+            pages=self,
+            form=form,
+            kinds=tabs,
+            kind=shape.tag,
+            new=not name,
         )
 
     def _delete(self, visit: Visit, name: str) -> Done:

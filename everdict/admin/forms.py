@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from django import forms
 from msgspec import NODEFAULT, inspect
 
-from everdict.admin.inputs import Input, input_for, members
+from everdict.admin.inputs import Input, input_for, members, spells_null
 from everdict.admin.pages import sentence
 from everdict.admin.visits import Visit
 from everdict.errors import Outage, Refusal, within
@@ -17,7 +17,7 @@ from everdict.errors import Outage, Refusal, within
 T = TypeVar("T")
 
 MORE = "More options"
-_SPELLINGS = {"api": "API", "url": "URL", "usd": "USD", "rrule": "RRULE", "ids": "ids"}
+_SPELLINGS = {"api": "API", "url": "URL", "usd": "USD", "rrule": "RRULE"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Layout:
 
 
 class SpecForm(forms.Form):
-    """`stored` fills the fields. `fixed` is part of the result whatever is posted, and its keys are locked."""
+    """`stored` fills the fields. `fixed` is part of the result whatever is posted, and locks its keys."""
 
     def __init__(
         self,
@@ -43,6 +43,7 @@ class SpecForm(forms.Form):
         super().__init__(visit.request.POST if visit.posted else None, label_suffix="")
         self._visit, self._layout, self._fixed = visit, layout, fixed
         self._inputs: dict[str, tuple[inspect.Field, Input]] = {}
+        self._kept: dict[str, Any] = {}
         self._prominent: set[str] = set()
         self._add(inspect.type_info(kind), "", stored, needed=True)
 
@@ -89,31 +90,36 @@ class SpecForm(forms.Form):
             self.fields[name] = made = chosen.field
             made.required, made.disabled, made.label = required, name in self._fixed, self._label(name)
             made.help_text = f"{self._layout.help.get(name, '')} {made.help_text}".strip()
-            if stored.get(own) is not None or (own in stored and key.default not in (None, NODEFAULT)):
-                made.initial = chosen.show(stored[own])
-            elif not isinstance(made, forms.CharField) and key.default is not NODEFAULT:
-                made.initial = key.default
-            elif not isinstance(made, forms.CharField) and key.default_factory is not NODEFAULT:
-                made.initial = key.default_factory()
+            if stored.get(own) is not None or (own in stored and spells_null(key)):
+                made.initial, self._kept[name] = chosen.show(stored[own]), stored[own]
+            elif not isinstance(made, forms.CharField):
+                made.initial = _default(key)
             if required:
                 self._prominent.add(name)
 
     def _label(self, name: str) -> str:
-        parts = [part for part in name.split(".") if part not in self._fixed or part == name]
+        parts = [part for part in name.split(".") if part not in (*self._fixed, "filters") or part == name]
         return sentence(" ".join(_SPELLINGS.get(word, word) for word in "_".join(parts).split("_")))
 
     def _written(self) -> dict[str, Any]:
         written = deepcopy(dict(self._fixed))
         for name, (key, chosen) in self._inputs.items():
             value = self.cleaned_data[name]
-            # No ticks are a choice of their own only where the default has some.
-            unticked = value == [] and not (key.default_factory is not NODEFAULT and key.default_factory())
-            if name in self._fixed or value == key.default or unticked or not str(value).strip():
+            # What was not touched stays exactly as it was, even where the field could not spell it.
+            kept = name in self._kept and name not in self.changed_data
+            blank = value == _default(key) or (value == [] and not _default(key)) or not str(value).strip()
+            if name in self._fixed or (blank and not kept):
                 continue
             *parents, last = name.split(".")
             place = written
             for parent in parents:
                 place = place.setdefault(parent, {})
             with within(name):
-                place[last] = chosen.read(value)
+                place[last] = self._kept[name] if kept else chosen.read(value)
         return written
+
+
+def _default(key: inspect.Field) -> Any:
+    if key.default_factory is not NODEFAULT:
+        return key.default_factory()
+    return None if key.default is NODEFAULT else key.default

@@ -39,6 +39,10 @@ def members(shape: inspect.Type) -> list[inspect.Type]:
     return [] if isinstance(shape, inspect.NoneType) else [shape]
 
 
+def spells_null(key: inspect.Field) -> bool:
+    return key.default is not None and getattr(key.type, "includes_none", False)
+
+
 def input_for(key: inspect.Field, workspace: Workspace, current: Any) -> Input:
     match members(key.type):
         case [inspect.StrType(), inspect.ListType()] if key.name != "command":
@@ -79,7 +83,7 @@ def _is_prose(key: inspect.Field) -> bool:
 def _line(key: inspect.Field) -> Input:
     has_default = isinstance(key.default, str | int | float) and key.default != ""
     widget = forms.TextInput({"placeholder": _plainly(key.default) if has_default else ""})
-    if key.default is not None and getattr(key.type, "includes_none", False):
+    if spells_null(key):
         field = forms.CharField(widget=widget, help_text=f'Write "{NONE}" for none.')
         return Input(field, _plainly, lambda text: None if text == NONE else text)
     return Input(forms.CharField(widget=widget), _plainly)

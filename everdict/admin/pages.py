@@ -89,7 +89,7 @@ def _served(view: Callable[..., Any], role: Role) -> Callable[..., HttpResponseB
         assert visit
         try:
             visit = follow_workspace(visit)
-            visit.actor.require(role)
+            visit.actor.require(max(role, Role.MEMBER) if visit.posted else role)
             if "\0" in request.path:
                 raise Invalid("the address holds a NUL character.")
             result: HttpResponseBase | Done = view(visit, **arguments)

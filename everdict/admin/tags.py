@@ -19,9 +19,41 @@ register = template.Library()
 DASH = "–"
 MAX_SHOWN = 200_000
 _TONES = {
-    "good": ("succeeded", "passed", "improvement", "no_change", "delivered", "fixed", "alive", "active", "recovered", "run_recovered", "scheduled"),
-    "bad": ("failed", "regression", "missed", "broke", "down", "broken", "run_failed", "run_missed", "auto_paused"),
-    "warn": ("incomplete", "errored", "not_comparable", "paused", "flaky", "unmeasured", "unarmed", "budget", "stopped"),
+    "good": (
+        "succeeded",
+        "passed",
+        "improvement",
+        "no_change",
+        "delivered",
+        "fixed",
+        "alive",
+        "active",
+        "recovered",
+        "run_recovered",
+        "scheduled",
+    ),
+    "bad": (
+        "failed",
+        "regression",
+        "missed",
+        "broke",
+        "down",
+        "broken",
+        "run_failed",
+        "run_missed",
+        "auto_paused",
+    ),
+    "warn": (
+        "incomplete",
+        "errored",
+        "not_comparable",
+        "paused",
+        "flaky",
+        "unmeasured",
+        "unarmed",
+        "budget",
+        "stopped",
+    ),
     "busy": ("running", "queued", "pending"),
 }
 
@@ -98,7 +130,9 @@ def when(moment: datetime | None) -> str:
         return DASH
     now = timezone.now()
     span = timesince(min(moment, now), max(moment, now), depth=1)
-    if span.startswith("0"):
+    if abs(moment - now).days >= 7:
+        words = f"{moment:%d %b}" if abs(moment - now).days < 300 else f"{moment:%d %b %Y}"
+    elif span.startswith("0"):
         words = "just now" if moment <= now else "within a minute"
     else:
         words = f"{span} ago" if moment < now else f"in {span}"
@@ -110,6 +144,13 @@ def when(moment: datetime | None) -> str:
 def excerpt(text: str) -> str:
     rest = len(text) - MAX_SHOWN
     return f"{text[:MAX_SHOWN]}\n… and {rest:,} more characters, which an export has." if rest > 0 else text
+
+
+@register.filter
+def fact(value: Any) -> str:
+    """A short list of words goes on one line."""
+    words = isinstance(value, list) and all(isinstance(item, str) and " " not in item for item in value)
+    return ", ".join(value) if words else as_yaml(value)
 
 
 @register.filter

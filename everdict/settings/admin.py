@@ -31,11 +31,12 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("MinimumLength", "CommonPassword")
 ]
 
-_HUE = 277
-_SHADES = {
-    **{"50": (96, 0.018), "100": (93, 0.034), "200": (87, 0.065), "300": (79, 0.115), "400": (70, 0.16)},
-    **{"500": (66, 0.18), "600": (51, 0.24), "700": (46, 0.23), "800": (40, 0.19), "900": (36, 0.14)},
-    "950": (26, 0.09),
+_STEPS = (50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 950)
+_LIGHTNESS = (96, 93, 87, 79, 70, 66, 51, 46, 40, 36, 26)
+_CHROMA = (0.02, 0.03, 0.07, 0.12, 0.16, 0.18, 0.24, 0.23, 0.19, 0.14, 0.09)
+_INDIGO = {
+    str(step): f"oklch({lightness}% {chroma} 277)"
+    for step, lightness, chroma in zip(_STEPS, _LIGHTNESS, _CHROMA, strict=True)
 }
 
 UNFOLD = {
@@ -46,7 +47,5 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/everdict/icon.svg"}],
     "STYLES": ["/static/everdict/admin.css"],
     "SCRIPTS": ["/static/everdict/admin.js"],
-    "COLORS": {
-        "primary": {step: f"oklch({light}% {chroma} {_HUE})" for step, (light, chroma) in _SHADES.items()}
-    },
+    "COLORS": {"primary": _INDIGO},
 }

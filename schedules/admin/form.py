@@ -45,7 +45,9 @@ def _zones() -> list[str]:
 
 def offer_zones(form: SpecForm) -> None:
     field = form.fields["timezone"]
-    field.widget = forms.Select(choices=[(zone, zone) for zone in dict.fromkeys([*_zones(), field.initial or "UTC"])])
+    field.widget = forms.Select(
+        choices=[(zone, zone) for zone in dict.fromkeys([*_zones(), field.initial or "UTC"])]
+    )
 
 
 def _layout(kind: str) -> Layout:

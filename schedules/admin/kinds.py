@@ -26,11 +26,15 @@ class Result:
 
 @dataclass(frozen=True)
 class Kind:
-    """`layout` is for the payload's keys. `results` takes many runs, so that a list costs one query."""
+    """`layout` is for the payload's keys. `results` takes many runs, so that a list costs one query.
+
+    `notes` are labelled lines about one run, and `panel` tops a schedule's page.
+    """
 
     about: str = ""
     layout: Layout = field(default_factory=Layout)
     results: Callable[[Sequence[Run]], Mapping[UUID, Result]] = lambda runs: {}
+    notes: Callable[[Run], Iterable[tuple[str, str]]] = lambda run: ()
     panel: Callable[[Visit, Schedule], Panel | None] = lambda visit, schedule: None
 
 

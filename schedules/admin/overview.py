@@ -7,9 +7,7 @@ from everdict.admin.pages import url
 from everdict.admin.visits import Visit
 from schedules import queue
 from schedules.admin.schedules import MOST_CONCERNS, troubled
-from schedules.models import ACTIVE, Run, Status
 from schedules.section import SCHEDULES
-
 
 
 @on_home

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from everdict.admin.pages import Done, action, menu, page, render
 from everdict.admin.visits import Visit
 from schedules import queue, runs
-from schedules.admin.kinds import lines
+from schedules.admin.kinds import KINDS, lines
 from schedules.models import Run, Status
 from schedules.targets import TARGETS
 
@@ -50,6 +50,7 @@ def show_run(visit: Visit, run_id: str) -> HttpResponse:
         f"Run of {run.schedule}" if run.schedule else f"{run.kind.capitalize()} run",
         run=run,
         line=lines([run])[0],
+        notes=list(KINDS[run.kind].notes(run)),
         unit=target.unit,
         note=next(notes, None),
         may_retry=target.public and run.status in runs.RESUMABLE,

@@ -47,7 +47,7 @@ def show_spend(visit: Visit) -> HttpResponse | Done:
         "Spend",
         standing=standing,
         form=form,
-        chart=line_chart("Spend by day", [f"{day:%b %d}" for day in days], [series], dollars),
+        chart=line_chart("Spend by day", [f"{day:%b %d}" for day in days], [series], "${:,g}".format),
         total=spent.total,
         parts=[(name, lines) for name, lines in parts.items() if lines],
     )

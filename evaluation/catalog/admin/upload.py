@@ -1,6 +1,7 @@
 """The form that reads an uploaded file of cases, and maps its columns."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Literal
 
 from django import forms
@@ -10,6 +11,7 @@ from evaluation.catalog.casefiles import Fields
 from evaluation.catalog.datasets import DATASETS, DatasetSpec
 from evaluation.catalog.models import Dataset
 from evaluation.trial import Case, GraderSpec
+from everdict.admin.entries import refuse_taken
 from everdict.admin.forms import Layout, SpecForm
 from everdict.admin.visits import Visit
 from everdict.errors import Invalid
@@ -30,7 +32,6 @@ class Upload(Spec):
 _LAYOUT = Layout(
     {"": ("id", "graders")},
     {
-        "id": "An id that exists gets its next version.",
         "sheet": "Of an Excel file, if not the first.",
         "graders": "With none, the schedule's judges decide, or else an exact match.",
         "configured_graders": "For example - {id: numeric, config: {output_pattern: 'A: (.*)'}}",
@@ -41,7 +42,10 @@ _LAYOUT = Layout(
 class UploadForm(SpecForm):
     def __init__(self, visit: Visit, earlier: dict[str, Any]) -> None:
         stored = {"id": earlier.get("id"), "configured_graders": earlier.get("graders")}
-        super().__init__(visit, Upload, _LAYOUT, stored, {"id": earlier["id"]} if earlier else {})
+        layout = (
+            replace(_LAYOUT, groups={"": ("id", "configured_graders", "graders")}) if earlier else _LAYOUT
+        )
+        super().__init__(visit, Upload, layout, stored, {"id": earlier["id"]} if earlier else {})
         self.file: Any = visit.request.FILES.get("file")
         self.content = self.file.read(casefiles.MAX_FILE_BYTES + 1) if self.file else b""
         self.columns: list[str] = []
@@ -68,6 +72,8 @@ class UploadForm(SpecForm):
     def save(self, written: dict[str, Any], cases: list[Case]) -> Saved[Dataset]:
         upload = parse(Upload, written)
         name = parse(DatasetSpec, {"id": upload.id} if upload.id else {}).id
+        if not self._fixed:
+            refuse_taken(DATASETS, self._visit, name)
         graders = [*(GraderSpec(id=kind) for kind in upload.graders), *upload.configured_graders]
         return DATASETS.save_cases(self._visit.actor, DatasetSpec(id=name, graders=graders), list(cases))
 

@@ -35,7 +35,8 @@ def listed(scorecards: QuerySet[Scorecard]) -> QuerySet[Scorecard]:
 
 
 def name_of(scorecard: Scorecard) -> str:
-    return f"{scorecard.run.schedule or scorecard.run.kind.capitalize()}, {scorecard.created_at:%d %b %Y %H:%M} UTC"
+    made_by = scorecard.run.schedule or scorecard.run.kind.capitalize()
+    return f"{made_by}, {scorecard.created_at:%d %b %Y %H:%M} UTC"
 
 
 @page("scorecards/", "scorecards")
@@ -63,6 +64,7 @@ def show_scorecard(visit: Visit, name: str) -> HttpResponse:
         scorecard=scorecard,
         summary=summary,
         steadiness=k != "1" and (k, (summary.pass_at_k or {})[k], (summary.pass_hat_k or {})[k]),
+        notes=list(KINDS[scorecard.run.kind].notes(scorecard.run)),
         tags=tags[:MOST_TAGS],
         errors=summary.errors.items(),
         scorers=[
@@ -125,5 +127,5 @@ KINDS["scorecard"] = Kind(
         | {"trials": "Per case. More of them show smaller drops.", "confirm": "Rerun once before alerting."},
     ),
     results,
-    schedule_panel,
+    panel=schedule_panel,
 )

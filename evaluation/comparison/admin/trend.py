@@ -62,7 +62,7 @@ def sparklines(schedule_ids: Sequence[int]) -> dict[int, str]:
 
 
 def _noise(run: dict[str, Any]) -> tuple[float, float] | None:
-    """Where the run could have landed if nothing had changed: its baseline, give or take the diff's margin."""
+    """Where the run could have landed with no change: its baseline, give or take the diff's margin."""
     if not run["interval"] or run["baseline"] is None:
         return None
     margin = (run["interval"][1] - run["interval"][0]) / 2
