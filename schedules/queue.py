@@ -113,7 +113,7 @@ def _lane(
         ],
         queued=[_listed(run, _waits_for(run, run.pk in ready)) for run in queued],
         queued_total=waiting.count(),
-        upcoming=[Upcoming(*row) for row in upcoming],
+        upcoming=[Upcoming(key, title, kind, at) for key, title, kind, at in upcoming if at],
         upcoming_total=planned.count(),
         problem=problem,
     )

@@ -11,6 +11,8 @@ from schedules.engine.writer import CONNECTION_ERRORS
 
 log = logging.getLogger(__name__)
 
+PAUSE_AFTER_ERROR = 3.0
+
 
 @contextmanager
 def surviving(what: str) -> Iterator[None]:
@@ -35,9 +37,11 @@ class Repeater(threading.Thread):
 
     def run(self) -> None:
         while not self._over:
+            pause = max(self._every, PAUSE_AFTER_ERROR)
             with surviving(self.name):
                 self._step()
-            if self._wake.wait(self._every):
+                pause = self._every
+            if self._wake.wait(pause):
                 self._wake.clear()
         connection.close()
 

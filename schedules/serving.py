@@ -40,7 +40,7 @@ class Service:
 
     @contextmanager
     def web(self, application: Any, listener: socket.socket) -> Iterator[None]:
-        from waitress import create_server
+        from waitress.server import create_server
 
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns of every request that waits.
         server = create_server(application, sockets=[listener], **WEB_OPTIONS)
@@ -64,9 +64,10 @@ class Service:
     @contextmanager
     def clock(self) -> Iterator[None]:
         service = beat.Service(app, scheduler_cls=app.conf.beat_scheduler)
-        self._start("clock", service.start)
+        thread = self._start("clock", service.start)
         yield
         service.stop()
+        thread.join(settings.DRAIN_SECONDS)
 
     def wait(self) -> bool:
         """Until a signal comes, which gives True, or a part dies: half a service must not look alive."""
@@ -78,9 +79,10 @@ class Service:
             time.sleep(0.2)
         return True
 
-    def _start(self, name: str, target: Callable[[], object]) -> None:
-        self._threads.append(threading.Thread(target=target, name=name, daemon=True))
-        self._threads[-1].start()
+    def _start(self, name: str, target: Callable[[], object]) -> threading.Thread:
+        self._threads.append(thread := threading.Thread(target=target, name=name, daemon=True))
+        thread.start()
+        return thread
 
     def _interrupt(self, *_: object) -> None:
         """The first signal lets the calls in flight reach their checkpoints, and a second does not."""

@@ -17,7 +17,7 @@ Count = Annotated[int, Meta(ge=1, le=1_000_000_000)]
 class ScheduleSpec(Spec):
     """`full_spec` adds one optional key for each kind of payload."""
 
-    name: Annotated[str, Meta(pattern=r"^\S(.*\S)?\Z", max_length=200, description="one line of text")]
+    name: Annotated[str, Meta(pattern=r"^\S(.*\S)?$(?!\n)", max_length=200, description="one line of text")]
     cron: Annotated[str, Meta(max_length=200)] = ""
     rrule: Annotated[str, Meta(max_length=2000)] = ""
     at: datetime | None = None

@@ -16,7 +16,10 @@ MOST_HINTS = 32
 
 
 def sweep() -> None:
-    if not Run.objects.filter(status__in=ACTIVE, held=False).exists() and not Lease.objects.exists():
+    if (
+        not Run.objects.filter(status__in=ACTIVE, held=False, attended=False).exists()
+        and not Lease.objects.exists()
+    ):
         return
     for run_id in {lease.run_id for lease in leases.survey(Lease.objects.all())[1]}:
         with transaction.atomic():
@@ -35,7 +38,7 @@ def _top_up(waiting: dict[str, int]) -> None:
         try:
             producer.connection.ensure_connection(max_retries=0)
             for lane, runs in waiting.items():
-                held = app.amqp.queues[lane](producer.channel).queue_declare().message_count
+                held = producer.channel.queue_declare(lane, durable=True, auto_delete=False).message_count
                 for _ in range(min(runs, MOST_HINTS) - held):
                     app.send_task("schedules.work", queue=lane, producer=producer)
         except (OperationalError, *producer.connection.connection_errors) as error:

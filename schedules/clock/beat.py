@@ -1,6 +1,7 @@
 """The django-celery-beat scheduler that is Everdict's clock."""
 
 import time
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import QuerySet
@@ -14,13 +15,16 @@ from schedules.clock import firing
 from schedules.models import Schedule
 from schedules.repeating import Repeater, surviving
 
-TICK_SECONDS = 0.5
+TICK = timedelta(seconds=0.5)
 SWEEP_SECONDS = 0.5
 STOCK_SECONDS = 5.0
 
 
-class Clock(DatabaseScheduler):  # type: ignore[misc]
+class Clock(DatabaseScheduler):
     """Finds due schedules with an indexed query. The stock scheduler reloads every row after each edit."""
+
+    # The stock producer waits for an absent broker without end, which would stop the clock.
+    producer = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._name = presence.own_name(presence.Part.CLOCK)
@@ -64,12 +68,14 @@ class Clock(DatabaseScheduler):  # type: ignore[misc]
 
     def _fire_due(self) -> float:
         """Goes by the database's time, so that all clocks agree."""
-        upcoming = Schedule.objects.filter(next_fire_at__isnull=False).order_by("next_fire_at")
-        first, now = upcoming.values_list("next_fire_at", Now()).first() or (None, None)
-        if first is None or now is None:
-            return TICK_SECONDS
-        if first > now:
-            return min((first - now).total_seconds(), TICK_SECONDS)
-        firing.fire_due(now)
-        self._sweeper.hurry()
-        return 0.05  # What is still due is locked by another clock or by an edit.
+        due = Schedule.objects.filter(next_fire_at__lte=Now()).order_by("next_fire_at")
+        if now := due.values_list(Now(), flat=True).first():
+            firing.fire_due(now)
+            self._sweeper.hurry()
+            return 0.05  # What is still due is locked by another clock or by an edit.
+        soon = Schedule.objects.filter(next_fire_at__range=(Now() - TICK, Now() + TICK)).order_by(
+            "next_fire_at"
+        )
+        if times := soon.values_list("next_fire_at", Now()).first():
+            return float((times[0] - times[1]).total_seconds())
+        return TICK.total_seconds()

@@ -25,7 +25,7 @@ def _lane(lane: Lane) -> Iterator[str]:
     )
     if lane.problem:
         yield lane.problem
-    rows = [
+    rows: list[list[Any]] = [
         *(_row("running", run) for run in lane.running),
         *(_row("queued", run) for run in lane.queued),
         *(["next", item.schedule, results.when(item.next_fire_at), "", "", ""] for item in lane.upcoming),

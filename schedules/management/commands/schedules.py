@@ -62,7 +62,8 @@ def _next_fires(schedule: Schedule) -> list[str]:
         if schedule.max_runs is None
         else min(FIRES_SHOWN, schedule.max_runs - schedule.runs_fired)
     )
-    lines, fire = [], schedule.next_fire_at
+    lines: list[str] = []
+    fire = schedule.next_fire_at
     while fire and len(lines) < left:
         lines.append(f"  {fire.astimezone(zone_named(schedule.timezone)):%a %Y-%m-%d %H:%M:%S %Z}")
         fire = schedule.fire_after(fire - schedule.delay)

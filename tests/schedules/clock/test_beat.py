@@ -1,0 +1,63 @@
+import threading
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+from django_celery_beat.models import PeriodicTask
+
+from everdict.celery import app
+from schedules import duties, presence
+from schedules.clock.beat import Clock
+from schedules.models import Run, Schedule
+from tests.waiting import wait_for
+
+calls = []
+
+
+def stumble():
+    calls.append(threading.current_thread())
+    raise RuntimeError("A duty went wrong.")
+
+
+@pytest.fixture
+def start(transactional_db, monkeypatch):
+    monkeypatch.setattr(duties, "FREQUENT", {})
+    monkeypatch.setattr(duties, "HOUSEKEEPING", {})
+    monkeypatch.setattr("schedules.repeating.PAUSE_AFTER_ERROR", 0.01)
+    clocks = []
+
+    def start():
+        clocks.append(Clock(app=app))
+        return clocks[-1]
+
+    yield start
+    for clock in clocks:
+        clock._finalize.cancel()
+        clock.close()
+        for repeater in clock._repeaters:
+            repeater.join()
+
+
+def test_tick_fires_what_is_due_and_leaves_schedules_out_of_the_stock_reload(start, define):
+    define()
+    Schedule.objects.update(next_fire_at=timezone.now() - timedelta(seconds=1), cron="0 0 29 2 *")
+    clock = start()
+    clock.tick()
+    assert (Run.objects.count(), clock.schedule, presence.clock_alive()) == (1, {}, True)
+
+
+def test_housekeeping_is_an_ordinary_periodic_task(start):
+    duties.housekeeping("tidy.up", every=3600)
+    start()
+    PeriodicTask.objects.update(last_run_at=timezone.now() - timedelta(hours=2), queue="tidying")
+    start().tick()
+    with app.connection_for_write() as broker:
+        assert broker.default_channel.queue_purge("tidying") == 1
+
+
+def test_failing_duty_is_tried_again_off_the_clocks_thread(start):
+    calls.clear()
+    duties.frequent(f"{__name__}.stumble", every=0.01)
+    start()
+    wait_for(lambda: len(calls) > 1)
+    assert threading.current_thread() not in calls
