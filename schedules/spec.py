@@ -19,7 +19,7 @@ class ScheduleSpec(Spec):
 
     name: Annotated[str, Meta(pattern=r"^\S(.*\S)?$(?!\n)", max_length=200, description="one line of text")]
     cron: Annotated[str, Meta(max_length=200)] = ""
-    rrule: Annotated[str, Meta(max_length=2000)] = ""
+    rrule: Annotated[str, Meta(max_length=1000)] = ""
     at: datetime | None = None
     timezone: Annotated[str, Meta(max_length=64)] = "UTC"
     enabled: bool = True

@@ -24,17 +24,17 @@ class Clock(DatabaseScheduler):
     """Finds due schedules with an indexed query. The stock scheduler reloads every row after each edit."""
 
     # The stock producer waits for an absent broker without end, which would stop the clock.
-    producer = None
+    producer = None  # type: ignore[assignment]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._name = presence.own_name(presence.Part.CLOCK)
         self._repeaters: list[Repeater] = []
         self._report_at = self._stock_at = 0.0
-        super().__init__(*args, **kwargs)
+        super().__init__(*args, **kwargs)  # type: ignore[no-untyped-call]
 
     def setup_schedule(self) -> None:
-        tasks = duties.HOUSEKEEPING.items()
-        self.update_from_dict({task: {"task": task, "schedule": every} for task, every in tasks})
+        entries = {task: {"task": task, "schedule": every} for task, every in duties.HOUSEKEEPING.items()}
+        self.update_from_dict(entries)  # type: ignore[no-untyped-call]
         # Whatever waits on the broker or on an app has its own thread, and so cannot make a fire late.
         self._sweeper = Repeater("The sweeper", sweeper.sweep, SWEEP_SECONDS)
         self._repeaters = [self._sweeper]
@@ -43,8 +43,8 @@ class Clock(DatabaseScheduler):
         ]
 
     def enabled_models_qs(self) -> QuerySet[PeriodicTask]:
-        rows: QuerySet[PeriodicTask] = super().enabled_models_qs().exclude(task=periodic.TASK)
-        return rows
+        rows: QuerySet[PeriodicTask] = super().enabled_models_qs()  # type: ignore[no-untyped-call]
+        return rows.exclude(task=periodic.TASK)
 
     def tick(self, *args: Any, **kwargs: Any) -> float:
         """Gives how long to sleep."""

@@ -88,8 +88,8 @@ def test_two_services_on_one_home_run_each_occurrence_once(install, server):
 def test_long_scorecards_on_every_thread_do_not_starve_a_short_one(install, server):
     server.latency = 0.5
     apply_yearly(install, server.url, ["default"] * 17, count=2000, concurrency=1)
-    install.query("""UPDATE schedules_schedule SET payload = json_set(payload, '$.subset', json('{"limit": 1}'))
-                     WHERE key = 'job0'""")
+    one_case = """json_set(payload, '$.subset', json('{"limit": 1}'))"""
+    install.query(f"UPDATE schedules_schedule SET payload = {one_case} WHERE key = 'job0'")
     make_due(install, "key != 'job0'")
     install.start("serve", "--no-port")
     wait_for(lambda: count(install, "schedules_lease") == 16, every=0.2)

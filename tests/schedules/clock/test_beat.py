@@ -49,10 +49,11 @@ def test_tick_fires_what_is_due_and_leaves_schedules_out_of_the_stock_reload(sta
 def test_housekeeping_is_an_ordinary_periodic_task(start):
     duties.housekeeping("tidy.up", every=3600)
     start()
-    PeriodicTask.objects.update(last_run_at=timezone.now() - timedelta(hours=2), queue="tidying")
-    start().tick()
+    PeriodicTask.objects.update(last_run_at=timezone.now() - timedelta(hours=2))
     with app.connection_for_write() as broker:
-        assert broker.default_channel.queue_purge("tidying") == 1
+        broker.default_channel.queue_purge("default")
+        start().tick()
+        assert broker.default_channel.basic_get("default", no_ack=True).headers["task"] == "tidy.up"
 
 
 def test_failing_duty_is_tried_again_off_the_clocks_thread(start):
