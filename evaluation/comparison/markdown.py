@@ -9,6 +9,8 @@ from evaluation.scorecards.models import Scorecard
 from evaluation.scorecards.scored import summary_of
 from everdict.command import one_line
 
+_FIGURES = ("Delta", "Detectable")
+
 
 def render(scorecard: Scorecard, diff: Detailed | None) -> str:
     run, summary = scorecard.run, summary_of(scorecard)
@@ -20,10 +22,10 @@ def render(scorecard: Scorecard, diff: Detailed | None) -> str:
     ]
     if diff is None:
         return "\n\n".join([*blocks, "There is no earlier run to compare it with."])
-    facts = [*text.facts(diff), *text.measures(diff)]
+    facts = [(label, fact if label in _FIGURES else _code(fact, 500)) for label, fact in text.facts(diff)]
     # Only a collapse puts users' own words, the ids of cases, into a reason.
     blocks.append(_code(diff.reason) if diff.collapsed else diff.reason)
-    blocks.append("\n".join(f"- **{label}:** {_code(fact, 500)}" for label, fact in facts))
+    blocks.append("\n".join(f"- **{label}:** {fact}" for label, fact in (*facts, *text.measures(diff))))
     blocks.append(_table(text.SHIFT_COLUMNS, ((_code(name), *rest) for name, *rest in text.shift_rows(diff))))
     examples = (
         (_code(case.id), case.movement, _code(case.task), _output(case.baseline), _output(case.candidate))

@@ -20,9 +20,10 @@ def facts(diff: Diff) -> Iterator[tuple[str, str]]:
         against = counted(len(diff.baseline), "run") + " (unpaired)" * (diff.test == "unpaired")
         yield "Delta", f"{signed(diff.delta)} points ({bounds(diff.interval)}) against {against}"
         yield "Detectable", f"a drop of {points(diff.detectable)}" if diff.detectable < 1 else "no drop"
+    since = " since the previous run" * (diff.baseline != [diff.previous])
     for label, cases in (("Broke", diff.broke), ("Fixed", diff.fixed)):
         if cases:
-            yield label, f"{len(cases):,}: {listed(cases)}"
+            yield label, f"{len(cases):,}{since}: {listed(cases)}"
     if moved := _clearly_moved(diff):
         yield "Moved", ", ".join(f"{name} {signed(shift.delta)}" for name, shift in moved[:MAX_SHIFTS])
     if diff.changes:

@@ -13,6 +13,7 @@ from evaluation.scorecards.models import Scorecard, StoredTally, Trial
 from evaluation.scorecards.summary import Counts, Summary, add_up
 from evaluation.scorecards.tally import Tally, nearly_complete
 from evaluation.scoring.lineup import JUDGE_PREFIX
+from everdict.errors import Conflict
 from everdict.workspaces.sections import to_json
 from schedules.models import Run, Status
 from schedules.targets import Outcome, Target
@@ -55,6 +56,8 @@ class ScoredTarget(Target[P]):
 
     def reopen(self, run: Run) -> int:
         scorecard = run.scorecard
+        if scorecard.dropped_at:
+            raise Conflict("retention has dropped this run's outputs, so it cannot go on. Start a new run.")
         in_folder = scorecard.harness and HARNESSES.spec(scorecard.harness).needs_folder
         errored = scorecard.trials.filter(outcome=Trial.Outcome.ERRORED)
         errored.filter(latency=None).delete()

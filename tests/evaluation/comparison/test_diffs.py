@@ -46,6 +46,15 @@ def test_dropped_outputs_are_not_shown_as_empty(nightly, cli):
     assert "retention" in cli("rescore", good).err
 
 
+def test_dropped_outputs_are_not_judged_as_empty(nightly):
+    nightly.configure(3, judges=1)
+    nightly.judge_down()
+    nightly.run()
+    Scorecard.objects.update(dropped_at=timezone.now())
+
+    assert "retention" in nightly.run(0, "--retry-errors").err
+
+
 def test_what_an_agent_says_stays_text_in_markdown_and_junit(nightly, cli, tmp_path):
     nightly.project["datasets"][0]["cases"][0]["id"] = "<b>|*c0*"
     nightly.project["schedules"][0]["scorecard"]["critical"] = ["<b>|*c0*"]

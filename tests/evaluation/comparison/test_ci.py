@@ -1,0 +1,28 @@
+import shlex
+import shutil
+
+import pytest
+import yaml
+
+from tests.installation import ROOT
+from tests.projects import project, write
+
+WORKFLOW = yaml.safe_load((ROOT / "docs/ci.md").read_text().split("```")[1].removeprefix("yaml"))
+
+
+@pytest.mark.once
+def test_the_documented_workflow_holds_a_pull_request_against_main(install, server):
+    steps = [step.get("run", "") for step in WORKFLOW["jobs"]["evals"]["steps"]]
+    accept, run, summarize = (
+        shlex.split(step.split(">>")[0])[1:] for step in steps if step.startswith("everdict")
+    )
+    write(install.folder, project(server.url, 30), "everdict.yaml")
+    assert install.run(*run).code == 0
+
+    restored = {"EVERDICT_HOME": str(shutil.copytree(install.home, install.folder / "restored"))}
+    server.script = "wrong"
+
+    assert install.run(*run, env=restored).code == 1
+    assert "Regression" in install.run(*summarize, env=restored).out
+    assert "no regression" in (install.folder / "junit.xml").read_text()
+    assert install.run(*accept, env=restored).code == install.run(*run, env=restored).code == 0
