@@ -1,5 +1,6 @@
 """What users do to a schedule that exists: edit, pause, resume and delete it."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
@@ -25,11 +26,15 @@ def update(actor: Actor, schedule: Schedule, changes: object) -> Schedule:
     if changes.keys() == {"enabled"} and changes["enabled"] is False:
         return pause(actor, schedule)  # Stopping must work even when the definition no longer holds.
     with transaction.atomic():
-        access.lock(actor.workspace)
-        lifecycle.lock(schedule)
-        if schedule.deleted_at:
-            raise NotFound(f'the schedule "{schedule}" was deleted.')
-        spec = SCHEDULES.read(actor, _merged(schedule, changes))
+        _lock(actor, schedule)
+        return redefine(actor, schedule, _merged(schedule, changes))
+
+
+def redefine(actor: Actor, schedule: Schedule, body: object) -> Schedule:
+    """Replace the whole definition. Unlike a project file's, its `enabled` ends a pause."""
+    spec = SCHEDULES.read(actor, body)
+    with transaction.atomic():
+        _lock(actor, schedule)
         if SCHEDULES.rows(actor.workspace).filter(name=spec.name).exclude(pk=schedule.pk).exists():
             raise Conflict(f'another schedule is named "{spec.name}". Choose a new name.', "name")
         SCHEDULES.check(actor.workspace, spec)
@@ -60,10 +65,8 @@ def delete(actor: Actor, schedule: Schedule) -> None:
     actor.require(Role.MEMBER, "delete a schedule")
     lifecycle.remove(schedule)
     for run in schedule.runs.filter(status=Status.QUEUED):
-        try:
+        with suppress(Conflict):  # It has ended in the meantime.
             runs.cancel(actor, run, "Its schedule was deleted before it began.")
-        except Conflict:
-            continue  # It has ended in the meantime.
 
 
 def protect_references(workspace: Workspace, name: str, **_: Any) -> None:
@@ -77,6 +80,13 @@ def protect_references(workspace: Workspace, name: str, **_: Any) -> None:
                 raise Conflict(
                     f'the schedule "{schedule}" needs "{name}". Change or delete it first.'
                 ) from None
+
+
+def _lock(actor: Actor, schedule: Schedule) -> None:
+    access.lock(actor.workspace)
+    lifecycle.lock(schedule)
+    if schedule.deleted_at:
+        raise NotFound(f'the schedule "{schedule}" was deleted.')
 
 
 def _merged(schedule: Schedule, changes: dict[str, Any]) -> dict[str, Any]:

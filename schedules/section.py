@@ -53,10 +53,8 @@ class Schedules(Section[ScheduleSpec, Schedule]):
             target.check(workspace, payload)
 
     def store(self, actor: Actor, spec: ScheduleSpec, origin: Origin) -> Saved[Schedule]:
-        row = self.rows(actor.workspace).filter(name=spec.name).first()
-        row = row or Schedule(
-            workspace=actor.workspace, key=_free_key(actor.workspace, spec.name), armed=False
-        )
+        if (row := self.rows(actor.workspace).filter(name=spec.name).first()) is None:
+            row = Schedule(workspace=actor.workspace, key=_free_key(actor.workspace, spec.name), armed=False)
         return self.store_in(row, actor, spec, origin)
 
     def store_in(self, row: Schedule, actor: Actor, spec: ScheduleSpec, origin: Origin) -> Saved[Schedule]:
@@ -71,17 +69,18 @@ class Schedules(Section[ScheduleSpec, Schedule]):
         changed = {name for name, value in columns.items() if getattr(row, name) != value}
         if not created:
             origin.check_may_change(f'the schedule "{spec.name}"', row.project, same=not changed)
-        if arming := origin.arm and not row.armed:
+        if origin.arm and not row.armed:
             columns["armed"] = True
-        if created or arming or changed & {*TIMING, "start", "end"}:
-            _check_timing(columns, row, restarts=created or arming or bool(changed & {*TIMING}))
-        if row.armed and not origin.arm:
-            # Trying a file must not make a schedule fire more often.
-            columns = {
-                name: value for name, value in columns.items() if name not in (*CLOCKWORK, "pause_reason")
-            }
+            changed.add("armed")
+        if created or changed & {*TIMING, "armed"}:
+            _check_timing(columns, timezone.now())
+        elif changed & {"start", "end"}:
+            _check_timing(columns, row.anchor)
+        # Trying a file must not make a schedule fire more often.
+        deferred = (*CLOCKWORK, "pause_reason") if row.armed and not origin.arm else ()
+        columns = {name: value for name, value in columns.items() if name not in deferred}
         lifecycle.revise(row, project=origin.project or row.project, **columns)
-        return Saved(row, "created" if created else "changed" if changed or arming else "unchanged")
+        return Saved(row, "created" if created else "changed" if changed else "unchanged")
 
     def written(self, row: Schedule) -> dict[str, Any]:
         """The body that would define it as it stands."""
@@ -118,10 +117,9 @@ def _columns(spec: ScheduleSpec) -> dict[str, Any]:
     return columns
 
 
-def _check_timing(columns: dict[str, Any], row: Schedule, *, restarts: bool) -> None:
+def _check_timing(columns: dict[str, Any], anchor: datetime) -> None:
     now = timezone.now()
     timing = {name: columns[name] for name in TIMING}
-    anchor = now if restarts else row.anchor
     Recurrence(**timing, anchor=anchor).check()
     start, end = columns["start"], columns["end"]
     trial = Schedule(**timing, anchor=anchor, start=start, end=end)
@@ -141,9 +139,11 @@ def _described(row: Schedule) -> str:
 
 def _free_key(workspace: Workspace, name: str) -> str:
     stem = slugify(name)[:100] or "schedule"
-    live = Schedule.objects.filter(workspace=workspace, deleted_at=None)
-    keys = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(key for key in keys if key != "preview" and not live.filter(key=key).exists())
+    live = Schedule.objects.filter(workspace=workspace, deleted_at=None).values_list("key", flat=True)
+    if stem != "preview" and not live.filter(key=stem).exists():
+        return stem
+    taken = set(live.filter(key__startswith=stem))
+    return next(key for number in count(2) if (key := f"{stem}-{number}") not in taken)
 
 
 SCHEDULES = Schedules()

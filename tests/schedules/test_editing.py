@@ -116,6 +116,17 @@ def test_stale_copy_does_not_undo_what_the_clock_did(define, clock):
     assert Schedule.objects.values_list("runs_fired", "next_fire_at").get() == (1, NOON + timedelta(hours=2))
 
 
+def test_names_that_slug_alike_get_ids_of_their_own(define):
+    names = "Night run", "night run!", "야간", "주간", "preview"
+    assert [define(name=name).key for name in names] == [
+        "night-run",
+        "night-run-2",
+        "schedule",
+        "schedule-2",
+        "preview-2",
+    ]
+
+
 def test_name_that_is_taken_is_a_conflict(define, operator):
     define(name="first")
     with pytest.raises(Conflict, match="another schedule"):
