@@ -30,8 +30,12 @@ class _Inputs(NamedTuple):
     """The further words by which a filter finds it."""
 
 
-class _Rescored(msgspec.Struct):
+class _Further(msgspec.Struct):
+    """What rescores and pulls pin besides a scorecard's own `Pins`."""
+
     original: str | None = None
+    source: str | None = None
+    scope: str | None = None
 
 
 def load(workspace: Workspace, view: ViewSpec, period: Period) -> list[Card]:
@@ -42,15 +46,14 @@ def load(workspace: Workspace, view: ViewSpec, period: Period) -> list[Card]:
     occasions = {}
     cards = []
     for pk, run, whole, pins, harness, text, *occasion in _stored(workspace, period):
-        answers = str(run)
-        if original := msgspec.json.decode(pins, type=_Rescored).original:
-            answers = original
-        else:
-            occasions[answers] = occasion
-        if answers not in occasions:
+        further = msgspec.json.decode(pins, type=_Further)
+        answers = further.original or str(run)
+        if not further.original:
+            occasions[answers] = (*occasion, further.source, further.scope)
+        elif answers not in occasions:
             continue
-        at, trigger, schedule, name, payload = occasions[answers]
-        inputs = read_inputs(pins, harness, payload)
+        at, trigger, schedule, name, source, scope = occasions[answers]
+        inputs = read_inputs(pins, harness, source, scope)
         labels = inputs.labels | _calendar(at.astimezone(zone).date())
         labels |= {"schedule": schedule, "trigger": trigger}
         aliases = inputs.aliases | {"schedule": [name]}
@@ -75,17 +78,15 @@ def _stored(workspace: Workspace, period: Period) -> Iterator[tuple[Any, ...]]:
     columns = (
         *("pk", "run_id", "run__healthy", text("run__pins"), text("harness__spec"), text("summary")),
         *("run__scheduled_for", "run__trigger", "run__schedule__key", "run__schedule__name"),
-        text("run__payload"),
     )
     return ended.order_by("pk").values_list(*columns).iterator()
 
 
-def _inputs(stored: str, harness: str | None, payload: str) -> _Inputs:
-    pins, pull = Scorecard(run=Run(pins=msgspec.json.decode(stored))).pins, msgspec.json.decode(payload)
+def _inputs(stored: str, harness: str | None, source: str | None, scope: str | None) -> _Inputs:
+    pins = Scorecard(run=Run(pins=msgspec.json.decode(stored))).pins
     models = msgspec.json.decode(harness, type=HARNESSES.spec_type).models() if harness else []
-    source = "/".join(filter(None, (pull.get("source"), pull.get("scope")))) or None
-    labels = {"model": models[0].id if models else None, "source": source}
-    aliases = {"judge": [judge.id for judge in pins.judges], "source": [pull.get("source")]}
+    labels = {"model": models[0].id if models else None, "source": f"{source}/{scope}" if scope else source}
+    aliases = {"judge": [judge.id for judge in pins.judges], "source": [source] if source else []}
     for name, ref in (("dataset", pins.dataset), ("harness", pins.harness)):
         labels |= {name: ref and ref.id, f"{name}_version": ref and _versioned(ref)}
         aliases[f"{name}_version"] = [ref.version] if ref else []
@@ -95,7 +96,7 @@ def _inputs(stored: str, harness: str | None, payload: str) -> _Inputs:
         "subsets": pins.subset,
         "harnesses": labels["harness"],
         "harness versions": labels["harness_version"],
-        "sources": source,
+        "sources": labels["source"],
         "graders": pins.graders,
         "judges": sorted(map(_versioned, pins.judges)),
         "model versions": pins.models,

@@ -23,6 +23,9 @@ class Manifest(Struct, frozen=True):
     links: dict[str, str]
     """The symbolic links in the agents' homes, and what they point to."""
 
+    def __str__(self) -> str:
+        return f"{self.rows:,} rows, and {self.files:,} file{'s' * (self.files != 1)} of agents' homes"
+
     @property
     def rows(self) -> int:
         return sum(listing.rows for listing in self.tables.values())

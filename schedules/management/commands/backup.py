@@ -23,7 +23,7 @@ class Command(command.Command):
         self.show(
             {"path": str(path.resolve()), "rows": contents.rows, "files": contents.files},
             [
-                f"Saved {contents.rows:,} rows and {contents.files:,} agents' files in {path}.",
+                f"Saved every workspace in {path}: {contents}.",
                 "It holds the key to your secrets: keep it as safe as them.",
             ],
         )

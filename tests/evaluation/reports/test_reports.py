@@ -1,12 +1,17 @@
 import math
+from datetime import timedelta
 from statistics import NormalDist
 
 import pytest
+from django.utils import timezone
 
 from evaluation.scorecards.models import Trial
 from everdict.spend.models import Charge
+from schedules.models import Run
+from tests.evaluation.traces.pulling import pulling, recent
 from tests.projects import write
 from tests.servers.mock import Mock, Raw, Say
+from tests.servers.platforms.otlp import OtlpFile
 
 
 def weekly(view=None, **payload):
@@ -120,6 +125,20 @@ def test_new_hard_cases_and_a_quick_try_move_nothing(night, report):
     written = report()
     assert written["figures"]["movements"][0]["shift"]["delta"] == 0
     assert "Compared on 20 shared cases; left out: 10 new." in written["markdown"]
+
+
+def test_nights_of_traces_that_share_no_case_are_compared_as_samples(run, report, tmp_path):
+    store = OtlpFile(tmp_path / "traces.json")
+    for days, prefix, broken in ((10, "a", 2), (4, "b", None), (2, "c", 20)):
+        if broken:
+            store.add(*recent(40 - broken, prefix), *recent(broken, f"{prefix}!", error="KeyError"))
+        pulled = run(pulling(store)).json["id"]
+        Run.objects.filter(pk=pulled).update(scheduled_for=timezone.now() - timedelta(days))
+    written = report({"filters": {"from": "-7d", "source": "prod"}})
+    (movement,), (row,) = written["figures"]["movements"], written["figures"]["current"]["rows"]
+    assert (movement["subject"].partition("/")[0], movement["verdict"]) == ("prod", "real_drop")
+    assert movement["shift"]["delta"] == pytest.approx(0.5 - 0.95)
+    assert (row["scorecards"], row["value"], row["partial"]) == (2, 0.5, 0)
 
 
 def test_a_period_of_partial_scorecards_says_so(night, report):

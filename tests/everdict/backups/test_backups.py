@@ -164,6 +164,7 @@ def test_nothing_is_overwritten_unasked(backup, cli, home):
     (home / homes.FOLDER).mkdir()
     (home / homes.FOLDER / "by-hand.md").touch()
     assert "exists" in cli("backup", backup).err
+    assert "replaces them all" in cli("restore", backup, "--replace", "--workspace", "one").err
     assert "Add --replace" in cli("restore", backup).err
     assert cli("restore", backup, "--replace").code == 0
     assert list(home.glob("agents-before-*/by-hand.md"))
