@@ -67,7 +67,7 @@ class Command(RunCommand):
         if month := quote.per_month:
             runs = f"{month.runs:,} run{'s' * (month.runs != 1)}"
             lines.append(
-                f"Once applied: {runs} in {forecast.MONTH.days} days, {_priced(month.calls, month.usd)}."
+                f"On its schedule: {runs} in {forecast.MONTH.days} days, {_priced(month.calls, month.usd)}."
             )
         if schedule.max_usd is not None and (quote.usd or 0) > schedule.max_usd:
             lines.append(f"Its max_usd of {dollars(schedule.max_usd)} would probably end each run early.")
