@@ -16,6 +16,7 @@ from statistics import median
 import django
 
 from benchmarks.clock import idle_share
+from benchmarks.processes import everdict
 from tests.installation import Installation
 from tests.projects import write
 from tests.servers.mock import Mock
@@ -47,28 +48,27 @@ def main():
         )
         add_history(agent, options.runs)
         for action in ("list",), ("runs", "c0"), ("thread", "c0"):
-            seconds = median(timed(install, "agent", "eve", "chore", *action) for _ in range(5))
-            print(f"chore {action[0]} with {options.runs:,} past runs: {seconds:.2f} s")
+            tries = [
+                everdict(install.folder, "agent", "eve", "chore", *action, EVERDICT_HOME=str(install.home))
+                for _ in range(3)
+            ]
+            print(f"chore {action[0]:6} with {options.runs:,} past runs: {sorted(tries)[1]}")
 
 
 def set_up(install, server):
     """The agent eve with both drivers on, and Django in this process on the same database."""
     model = {"id": "gpt", "model": "gpt-4o", "base_url": f"{server.url}/v1"}
-    timed(install, "migrate")
-    timed(install, "apply", write(install.folder, {"models": [model], "agents": [{"id": "eve"}]}))
+    for command in (
+        ["migrate"],
+        ["apply", write(install.folder, {"models": [model], "agents": [{"id": "eve"}]})],
+    ):
+        assert (result := install.run(*command)).code == 0, result.err
     os.environ |= install.env | {"DJANGO_SETTINGS_MODULE": "everdict.settings.core"}
     django.setup()
     from chores.models import Agent
 
     Agent.objects.update(drivers=["chat", "chore"])
     return Agent.objects.get()
-
-
-def timed(install, *arguments):
-    began = time.monotonic()
-    result = install.run(*arguments)
-    assert result.code == 0, result.err
-    return time.monotonic() - began
 
 
 def delay_of_one_off(agent, server, number):

@@ -1,18 +1,22 @@
 """The actions `home`, `workspace`, `start` and `stop`."""
 
+from contextlib import suppress
+
 from django.conf import settings
 
 from chores.agents import background, drivers, grants
-from chores.agents.section import model_of, open_agent
+from chores.agents.section import make_home, model_of, open_agent
 from chores.agents.spec import Driver
 from chores.terminal.console import Console
 from everdict.command import table
-from everdict.errors import Invalid, within
+from everdict.errors import Conflict, Invalid, within
 from everdict.specs import parse
 
 
 def home(console: Console) -> None:
     agent = open_agent(console.actor, console.given.agent)
+    with suppress(Conflict):  # Where a missing home belongs is just what its owner needs to know.
+        make_home(agent)
     console.command.show({"home": str(agent.home)}, [str(agent.home)])
 
 
