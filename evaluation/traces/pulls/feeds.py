@@ -59,7 +59,7 @@ def choose(pull: Pull) -> None:
     _take_back(feed)
     pool = _pool(feed)
     found = pool.count()
-    sample = list(pool.order_by("rank").values_list("started", "pk")[: _sample_size(found, pins_of(run))])
+    sample = list(pool.order_by("rank").values_list("started", "pk")[: sample_size(found, pins_of(run))])
     pool.update(pull=pull)
     keys = [key for _, key in sorted(sample)]
     groups = (keys[start : start + CHUNK_SIZE] for start in range(0, len(keys), CHUNK_SIZE))
@@ -115,7 +115,7 @@ def case_id(name: str) -> str:
     return name if len(name) <= 200 else f"{name[:175]}-{digest(name)}"
 
 
-def _sample_size(found: int, pins: PullPins) -> int:
+def sample_size(found: int, pins: PullPins) -> int:
     return min(math.ceil(found * Fraction(str(pins.sample))), pins.limit or found)
 
 

@@ -13,6 +13,7 @@ from evaluation.scorecards.scored import ScoredTarget
 from evaluation.scoring import graders
 from evaluation.traces.models import Pull
 from evaluation.traces.pulls import feeds, result
+from evaluation.traces.pulls.estimate import estimate
 from evaluation.traces.pulls.jobs import Puller
 from evaluation.traces.pulls.spec import JUDGED_LIMIT, PullPins, PullSpec
 from evaluation.traces.section import SOURCES
@@ -22,7 +23,7 @@ from everdict.providers.supplies import pin_models
 from everdict.workspaces.models import Workspace
 from everdict.workspaces.sections import to_json
 from schedules.models import Run
-from schedules.targets import Loader, Outcome, Plan, Work
+from schedules.targets import Estimate, Loader, Outcome, Plan, Work
 
 _BUILT_IN = GraderSpec(id="not_empty")
 
@@ -34,6 +35,9 @@ class PullTarget(ScoredTarget[PullSpec]):
 
     def check(self, workspace: Workspace, payload: PullSpec) -> None:
         _pins(workspace, payload)
+
+    def estimate(self, workspace: Workspace, payload: PullSpec) -> Estimate:
+        return estimate(workspace, _pins(workspace, payload))
 
     def pin(self, workspace: Workspace, payload: PullSpec) -> dict[str, Any]:
         return to_json(_pins(workspace, payload))

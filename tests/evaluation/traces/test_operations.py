@@ -49,6 +49,16 @@ def test_promoted_cases_can_be_put_to_an_agent(run, cli, mlflow, server):
     assert run(content).json["scorecard"]["trials"]["passed"] == 2
 
 
+def test_a_pull_is_scheduled_through_the_api_once_its_source_exists(cli, mlflow):
+    mlflow.add(*recent(2, tags={"everdict.case_id": "refund"}))
+    pull = {"source": "mlflow-prod", "correlate": "tag", "scope": "checkout-agent"}
+    caller, schedule = Caller(), {"name": "score last night's prod traces", "cron": "0 4 * * *", "pull": pull}
+    assert caller.post("/schedules", schedule).status_code == 400
+    caller.define({"sources": [mlflow.source(id="mlflow-prod")], "schedules": [schedule]})
+    assert cli("runschedule", schedule["name"], "--json").json["scorecard"]["cases"] == 1
+    assert caller.delete("/sources/mlflow-prod").status_code == 409
+
+
 def test_the_api_probes_and_promotes(run, mlflow):
     mlflow.add(*recent(1, error="KeyError"))
     pulled, caller = run(pulling(mlflow)).json["id"], Caller(role=Role.MEMBER)

@@ -2,6 +2,8 @@ import pytest
 
 from evaluation.catalog.models import CaseRow
 from evaluation.traces.pulls import target
+from evaluation.traces.pulls.spec import PullSpec
+from everdict.alerts.models import Event
 from tests.evaluation.traces.pulling import ago, counts, failing, ids, judged, pulling, recent
 from tests.projects import write
 from tests.servers.platforms.otlp import OtlpFile
@@ -111,6 +113,36 @@ def test_secrets_and_nul_characters_in_a_trace_are_not_stored(run, mlflow, monke
     result = run(pulling(mlflow, source={"api_key_env": "TOKEN"}, correlate="tag"))
     assert counts(result) == [1, 0, 1, 0]
     assert "a-long-token" not in result.out + CaseRow.objects.get().body
+
+
+def test_a_night_that_really_got_worse_is_a_regression_without_shared_cases(run, mlflow):
+    def night(name, failures):
+        mlflow.add(*recent(100 - failures, name), *recent(failures, f"{name}-failed", error="KeyError"))
+        result = run(pulling(mlflow))
+        return result.code, result.json["diff"] and result.json["diff"]["verdict"]
+
+    assert night("mon", 5) == (0, None)
+    assert night("tue", 7) == (0, "inconclusive")
+    assert night("wed", 40) == (1, "regression")
+    assert Event.objects.filter(kind="regression").count() == 1
+
+
+def test_a_pull_can_be_rescored_without_its_source(run, cli, mlflow, server):
+    mlflow.add(*recent(3))
+    content = pulling(mlflow, server)
+    first = run(content).json["id"]
+    content["judges"][0]["rubric"] = "Stricter."
+    run(content)
+    mlflow.requests.clear()
+    server.script = failing("t1")
+    assert (counts(cli("rescore", first, "--json")), mlflow.requests) == ([3, 2, 1, 0], [])
+
+
+def test_the_estimate_follows_the_last_pulls_traffic(run, operator, mlflow, server):
+    mlflow.add(*recent(10))
+    spent = run(pulling(mlflow, server)).json["scorecard"]["usage"]["usd"]
+    half = target.PullTarget().estimate(operator.workspace, PullSpec(source="prod", sample=0.5))
+    assert (half.calls, half.usd) == (5, pytest.approx(spent / 2))
 
 
 def test_the_summary_says_what_was_taken(cli, mlflow, tmp_path):

@@ -1,14 +1,20 @@
+import asyncio
 import json
-from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
-from evaluation.traces.trace import Finding, Window
-from evaluation.trial import Score
-from tests.evaluation.traces.reading import NOON, listing, using
+import pytest
+
+from evaluation.traces.trace import Window
+from tests.evaluation.traces.pulling import ago, counts, judged, pulling
+from tests.evaluation.traces.reading import NOON, listed_ids
+from tests.projects import write
+from tests.servers.mock import verdict
 from tests.servers.platforms.langfuse import PUBLIC_KEY, SECRET_KEY, LangfuseStandIn
 from tests.servers.platforms.real import needs_platforms, real_mlflow, run_sdk
 from tests.servers.platforms.standin import Recorded
+from tests.waiting import wait_for
 
-pytestmark = needs_platforms
+pytestmark = [needs_platforms, pytest.mark.once, pytest.mark.timeout(400)]
 
 FILL_MLFLOW = """
 import sys, mlflow
@@ -20,17 +26,18 @@ mlflow.set_experiment("checkout-agent")
 def work(n):
     with mlflow.start_span("agent", span_type="AGENT") as root:
         root.set_inputs({"question": f"Question {n}"})
-        mlflow.update_current_trace(tags={"everdict.case_id": f"case-{n}"})
+        mlflow.update_current_trace(tags={"everdict.case_id": f"case-{n % 2}"})
         with mlflow.start_span("chat", span_type="LLM") as chat:
             chat.set_attribute("mlflow.chat.tokenUsage", {"input_tokens": 100, "output_tokens": 20})
-        root.set_outputs("x" * 5000 + f" Answer {n}")
+        root.set_outputs("x" * 5000 + f" Answer <{n}>")
     mlflow.flush_trace_async_logging()
 
-for n in range(6):
+*first, last = range(int(sys.argv[2]), int(sys.argv[3]))
+for n in first:
     work(n)
 # Where spans cannot be sent one by one, the SDK stores them as an artifact, as older ones always do.
 with patch("mlflow.tracing.client.TracingClient.log_spans", side_effect=NotImplementedError):
-    work(6)
+    work(last)
 """
 READ_MLFLOW = """
 import json, sys, mlflow
@@ -59,25 +66,42 @@ print(json.dumps(pages))
 """
 
 
-def test_a_real_mlflow_gives_whole_traces_and_keeps_one_score_on_each(tmp_path):
-    async def work(reader):
-        reader.page_size = 3
-        now = datetime.now(UTC)
-        found = await listing(reader, Window(now - timedelta(hours=1), now), "checkout-agent")
-        traces = await reader.fetch(found, "everdict.case_id")
-        for score in Score(True), Score(False, 0.2, "Curt."):
-            assert await reader.write([Finding(it, "", "tone", score, True) for it in found]) == {}
-        return traces
+def test_a_pull_from_a_real_mlflow_survives_a_kill_and_leaves_one_score_on_each_trace(
+    install, server, tmp_path
+):
+    async def stall(request):
+        await asyncio.Event().wait()
 
     with real_mlflow(tmp_path) as url:
-        run_sdk(tmp_path, FILL_MLFLOW, url)
-        traces = using({"id": "prod", "kind": "mlflow", "endpoint": url}, work)
+        source = {"id": "prod", "kind": "mlflow", "endpoint": url}
+        store = SimpleNamespace(source=lambda **fields: source | fields)
+        pull = {"scope": "checkout-agent", "correlate": "tag", "write_back": True, "concurrency": 1}
+        command = ("runschedule", write(tmp_path, pulling(store, server, **pull)), "--json")
+        run_sdk(tmp_path, FILL_MLFLOW, url, 0, 7)
+        server.script = [verdict()] * 3 + [stall, verdict()]
+        process = install.start(*command)
+        wait_for(lambda: len(server.requests) == 4)
+        process.kill()
+        process.wait()
+        del server.requests[3]
+        first = install.run(*command)
+        assert (counts(first), first.json["scorecard"]["cases"]) == ([7, 7, 0, 0], 2)
+        assert first.json["pull"]["usage"]["input_tokens"] == 700
+        run_sdk(tmp_path, FILL_MLFLOW, url, 7, 9)
+        assert counts(install.run(*command)) == [2, 2, 0, 0]
+        assert judged(server) == [str(n) for n in range(9)]
+        assert all("x" * 5000 in request.text for request in server.requests)
+        assert listed_ids(source, window=Window(ago(hours=1), ago(hours=-1))) == sorted(
+            key for (key,) in install.query("SELECT trace_id FROM traces_sighting")
+        )
+
+        server.script = verdict(False, "Curt.")
+        assert (
+            install.run(*command, "--workspace", "second-opinion").json["pull"]["write_back"]["written"] == 9
+        )
         stored = json.loads(run_sdk(tmp_path, READ_MLFLOW, url))
-    assert sorted(
-        (it.tag, it.task, it.answer.output, it.answer.bill.usage.input_tokens) for it in traces
-    ) == [(f"case-{n}", f"Question {n}", "x" * 5000 + f" Answer {n}", 100) for n in range(7)]
     assert len(stored["places"]) == 2
-    assert stored["scores"] == [[["tone", False, "Curt."]]] * 7
+    assert stored["scores"] == [[["judge0", False, "Curt."]]] * 9
 
 
 def test_the_official_sdk_accepts_the_langfuse_stand_in(tmp_path):
