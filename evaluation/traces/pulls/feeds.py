@@ -34,6 +34,8 @@ _SAMPLED = Table(Sighting, (*COLUMNS, "case_id"), key=2, update=("case_id",))
 
 def begin(run: Run, now: datetime) -> Pull:
     assert run.schedule
+    # Platforms keep milliseconds, and a finer boundary would let a trace fall between two windows.
+    now -= timedelta(microseconds=now.microsecond % 1000)
     pins, recent = pins_of(run), now - FIRST_WINDOW
     feed, _ = Feed.objects.select_for_update(no_key=True).get_or_create(
         schedule=run.schedule, source=pins.source, scope=pins.scope or "", defaults={"watermark": recent}
