@@ -43,9 +43,7 @@ def main():
         print(f"{options.chores:,} new files taken in after {time.monotonic() - began:.1f} s")
         print(f"Idle with {options.chores:,} chores: {idle_share([service]):.2%} of a core")
         delays = [delay_of_one_off(agent, server, number) for number in range(10)]
-        print(
-            f"From saving a one-off to its model call: median {median(delays):.2f} s, most {max(delays):.2f} s"
-        )
+        print(f"Saved one-off to model call: median {median(delays):.2f} s, most {max(delays):.2f} s")
         add_history(agent, options.runs)
         for action in ("list",), ("runs", "c0"), ("thread", "c0"):
             tries = [

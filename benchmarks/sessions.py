@@ -36,9 +36,8 @@ def main():
         wait_for(lambda: install.query("SELECT 1 FROM schedules_presence WHERE part = 'clock'"), every=0.2)
         before = cpu_seconds(processes)
         burst(count)
-        print(
-            f"CPU for each turn, without the database's: {(cpu_seconds(processes) - before) / count * 1000:.0f} ms"
-        )
+        each = (cpu_seconds(processes) - before) / count
+        print(f"CPU for each turn, without the database's: {each * 1000:.0f} ms")
 
 
 def seed(agent, count):
