@@ -52,6 +52,7 @@ def _plain_under(field: str, value: object, depth: int) -> Any:
             raise
 
 
+_TO_THE_MINUTE = re.compile(r"^[0-9-]{10}[Tt ][0-9]{2}:[0-9]{2}(?!:)")
 _WORDS = {"yes": True, "on": True, "no": False, "off": False}
 
 
@@ -63,8 +64,10 @@ def fit_scalar(shape: inspect.Type, value: Any) -> Any:
         raise Invalid(f'"{value}" is unknown. {suggestion(str(value), map(str, shape.values))}')
     if isinstance(shape, inspect.BoolType) and isinstance(value, str):
         value = _WORDS.get(value.lower(), value)
+    if isinstance(shape, inspect.DateTimeType) and isinstance(value, str):
+        value = _TO_THE_MINUTE.sub(r"\g<0>:00", value)
     try:
-        value = msgspec.convert(value, _annotation(shape), strict=False)
+        value = msgspec.convert(value, _annotation(shape), strict=isinstance(shape, inspect.DateTimeType))
     except msgspec.ValidationError as error:
         raise Invalid(_complaint(shape, value, str(error))) from None
     if isinstance(shape, inspect.IntType) and abs(value) >= 2**63:

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -40,6 +41,19 @@ def test_each_value_takes_the_type_that_its_field_wants():
     home = parse("{id: 1.10, warm: No, limit: '3', pets: [{kind: dog, lead: 2}], extra: [1.10], raw: [1.10]}")
     assert home == Home(id="1.10", warm=False, limit=3, pets=[Dog(lead=2.0)], extra=[1.1], raw=["1.10"])
     assert type(home.id) is str
+
+
+@pytest.mark.parametrize("text", ["2027-03-01 09:00", "2027-03-01T09:00+01:00", "2027-03-01T09:00:00Z"])
+def test_a_time_needs_no_seconds_but_is_more_than_a_date(text):
+    assert specs.parse(datetime, text) == datetime.fromisoformat(text)
+    with pytest.raises(Invalid, match="must be a time"):
+        specs.parse(datetime, text[:10])
+
+
+@pytest.mark.parametrize("number", ["0900", "20270301", 2027])
+def test_a_number_is_not_read_as_a_time_in_1970(number):
+    with pytest.raises(Invalid, match="must be a time"):
+        specs.parse(datetime, number)
 
 
 def test_a_reference_is_a_bare_id_or_an_id_with_a_version():
