@@ -6,8 +6,21 @@ import sys
 
 # These never touch the web apps, whose import would be a fifth of their start-up.
 HEADLESS = {
-    *("agent", "apikey", "apply", "baseline", "budget", "diff", "export", "init", "queue", "rescore"),
-    *("runs", "runschedule", "schedules", "secret", "usage", "view", "report", "alerts", "traces"),
+    *("agent", "alerts", "apikey", "apply", "baseline", "budget", "diff", "doctor", "export"),
+    *(
+        "init",
+        "prune",
+        "queue",
+        "report",
+        "rescore",
+        "runs",
+        "runschedule",
+        "schedules",
+        "secret",
+        "traces",
+        "usage",
+        "view",
+    ),
 }
 
 
