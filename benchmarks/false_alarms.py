@@ -30,6 +30,8 @@ class Scenario:
     cases: int = 400
     trials: int = 3
     confirm: bool = False
+    traces: bool = False
+    """Every night has new cases."""
     wobble: float = 0.0
     """The standard deviation of a shift that all of a night's cases share."""
     rerun_shares_wobble: bool = False
@@ -51,6 +53,8 @@ SCENARIOS = (
     ),
     Scenario("20 x 3", cases=20, most_false=0.03),
     Scenario("400 x 1", trials=1, most_false=0.03),
+    Scenario("400 traces", trials=1, traces=True),
+    Scenario("400 traces, 3-point wobble", trials=1, traces=True, wobble=0.03),
 )
 
 
@@ -70,12 +74,16 @@ class Schedule:
         """One run whose expected pass rate is moved by `shift`, spread over the cases that have room."""
         mean, trials, draw = fmean(self.rates), self.scenario.trials, self.random.random
         rates = [p + shift * (p / mean if shift < 0 else (1 - p) / (1 - mean)) for p in self.rates]
+        names = self.names
+        if self.scenario.traces:
+            rates, night = [mean + shift] * len(rates), next(self.ids)
+            names = [f"{night}-{name}" for name in names]
         passed = [sum([draw() < rate for _ in range(trials)]) for rate in rates]
         failed, cases = [trials - passes for passes in passed], len(passed)
-        return Tally(self.names, self.names, self.names, [trials] * cases, passed, failed, [0] * cases)
+        return Tally(names, self.names, self.names, [trials] * cases, passed, failed, [0] * cases)
 
     def review(self, tally: Tally, rerun: bool = False) -> Diff | None:
-        policy = Policy(confirm=self.scenario.confirm)
+        policy = Policy(confirm=self.scenario.confirm, traces=self.scenario.traces)
         return review(self.history, tally, "v1", self.tallies.__getitem__, policy, rerun=rerun)
 
     def night(self, drop: float = 0.0) -> tuple[Diff | None, list[Tally]]:
@@ -92,9 +100,8 @@ class Schedule:
     def remember(self, diff: Diff | None, runs: list[Tally]) -> None:
         for tally in runs:
             rate = sum(tally.passed) / tally.scored
-            self.history.insert(
-                0, PastRun(next(self.ids), "v1", suite(tally, traces=False), rate, flag=diff and diff.flag)
-            )
+            facts = (suite(tally, self.scenario.traces), tally.scored, rate)
+            self.history.insert(0, PastRun(next(self.ids), "v1", *facts, flag=diff and diff.flag))
             self.tallies[self.history[0].id] = tally
         while sum(run.healthy for run in self.history) > MEMORY:
             del self.tallies[self.history.pop().id]

@@ -26,14 +26,14 @@ def reviews(schedule_id: int) -> QuerySet[Review]:
 def past_runs(among: QuerySet[Review]) -> list[PastRun]:
     """The latest runs, and enough healthy ones that no run of bad nights can push them out of sight."""
     rows = among.values_list(
-        *("answered_at", "pk", "scorecard__run", "harness", "suite", "scorecard__pass_rate"),
-        *("complete", "flag", "original", "accepted"),
+        *("answered_at", "pk", "scorecard__run", "harness", "suite", "scorecard__run__planned"),
+        *("scorecard__pass_rate", "complete", "flag", "original", "accepted"),
     )
     healthy = rows.filter(Q(flag__isnull=True) | Q(accepted=True), complete=True)
     found = sorted({row[:2]: row[2:] for row in (*rows[:WEEK], *healthy[:MEMORY])}.items(), reverse=True)
     return [
-        PastRun(str(run), harness, suite, rate, complete, flag and Flag(**flag), original, accepted)
-        for _, (run, harness, suite, rate, complete, flag, original, accepted) in found
+        PastRun(str(run), harness, suite, trials, rate, complete, flag and Flag(**flag), original, accepted)
+        for _, (run, harness, suite, trials, rate, complete, flag, original, accepted) in found
     ]
 
 

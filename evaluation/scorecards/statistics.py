@@ -47,7 +47,7 @@ class CaseRate(msgspec.Struct, frozen=True):
 
 
 def summarize(tally: Tally) -> Rates:
-    by_scorer = {name: _rate(_marked(marks)) for name, marks in tally.scorers.items()}
+    by_scorer = {name: _rate(_marked(tally.marks(name))) for name in tally.scorers}
     by_tag = {
         tag: _rate(histogram((tally.passed[index], tally.failed[index]) for index in indices))
         for tag, indices in tally.tags.items()

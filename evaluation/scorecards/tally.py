@@ -14,6 +14,9 @@ class Marks(msgspec.Struct, frozen=True):
     passed: dict[int, int] = {}
     failed: dict[int, int] = {}
 
+    def packed(self) -> msgspec.Raw:
+        return msgspec.Raw(msgspec.msgpack.encode(self))
+
 
 class Tally(msgspec.Struct, frozen=True):
     """Every list has one item per case, in the same order."""
@@ -29,7 +32,11 @@ class Tally(msgspec.Struct, frozen=True):
     errored: list[int] = []
     tags: dict[str, list[int]] = {}
     """The indices of the cases that carry each tag."""
-    scorers: dict[str, Marks] = {}
+    scorers: dict[str, msgspec.Raw] = {}
+    """Packed `Marks`. Unpacked they are many times the size, and a verdict reads two weeks of tallies."""
+
+    def marks(self, scorer: str) -> Marks:
+        return msgspec.msgpack.decode(self.scorers[scorer], type=Marks) if scorer in self.scorers else Marks()
 
     @property
     def scored(self) -> int:
@@ -40,7 +47,10 @@ class Tally(msgspec.Struct, frozen=True):
 
     @classmethod
     def decode(cls, stored: bytes | memoryview) -> "Tally":
-        return msgspec.msgpack.decode(stored, type=cls)
+        tally = msgspec.msgpack.decode(stored, type=cls)
+        # A view would keep the whole of `stored` alive.
+        tally.scorers.update({name: packed.copy() for name, packed in tally.scorers.items()})
+        return tally
 
 
 class TallyBuilder:
@@ -80,7 +90,8 @@ class TallyBuilder:
     def build(self) -> Tally:
         """The finished tally. It shares the builder's columns, so add nothing afterwards."""
         tags = {tag: sorted(set(indices)) for tag, indices in sorted(self._tags.items())}
-        return msgspec.structs.replace(self._tally, tags=tags, scorers=dict(sorted(self._scorers.items())))
+        scorers = {name: self._scorers[name].packed() for name in sorted(self._scorers)}
+        return msgspec.structs.replace(self._tally, tags=tags, scorers=scorers)
 
 
 def nearly_complete(scored: int, planned: int) -> bool:

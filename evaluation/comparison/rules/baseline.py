@@ -29,6 +29,7 @@ class PastRun:
     harness: str
     """Equal for runs of one harness version."""
     suite: str
+    trials: int
     pass_rate: float
     complete: bool = True
     flag: Flag | None = None
@@ -74,13 +75,16 @@ def rolling(history: Sequence[PastRun], harness: str) -> list[PastRun]:
     return (same or [run for run in healthy if run.harness == healthy[0].harness])[:WEEK]
 
 
-def wobble(history: Sequence[PastRun], suite: str) -> float:
+def wobble(history: Sequence[PastRun], suite: str, trials: int) -> float:
     """The variance of one run's pass rate, from the steps between healthy runs of one suite and version.
 
     A week that happens to be calm would make an ordinary bad night look real. Steps barely feel a slide,
-    and the odd large one is a real change, so it is capped.
+    and the odd large one is a real change, so it is capped. A night of little traffic is left out: it
+    swings more than this one can.
     """
-    alike = [run for run in history if run.healthy and run.suite == suite][:MEMORY]
+    alike = [run for run in history if run.healthy and run.suite == suite and 2 * run.trials >= trials][
+        :MEMORY
+    ]
     steps = [
         (new.pass_rate - old.pass_rate) ** 2 for new, old in pairwise(alike) if new.harness == old.harness
     ]

@@ -46,7 +46,7 @@ def by_scorer(
     baseline: Sequence[Tally], candidate: Tally, paired: bool
 ) -> tuple[dict[str, Shift], dict[str, Shift]]:
     """The graders' shifts, and the judges'."""
-    sizes = {name: len(marks.passed) + len(marks.failed) for name, marks in candidate.scorers.items()}
+    sizes = {name: len(packed) for name, packed in candidate.scorers.items()}
     shifts = _shifts(_largest(sizes, MAX_SCORERS), of_scorer, baseline, candidate, paired)
     judges = [name for name in shifts if name.startswith(JUDGE_PREFIX)]
     return shifts, {name.removeprefix(JUDGE_PREFIX): shifts.pop(name) for name in judges}

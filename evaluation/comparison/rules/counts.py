@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import add, sub
 
-from evaluation.scorecards.tally import Marks, Tally
+from evaluation.scorecards.tally import Tally
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ def overall(tally: Tally) -> Counts:
 
 
 def of_scorer(tally: Tally, name: str) -> Counts:
-    marks, cases = tally.scorers.get(name, Marks()), range(len(tally.ids))
+    marks, cases = tally.marks(name), range(len(tally.ids))
     return Counts(
         [marks.passed.get(case, 0) for case in cases], [marks.failed.get(case, 0) for case in cases]
     )

@@ -35,13 +35,16 @@ def align(run: Tally, candidate: Tally) -> Tally:
     }
 
     def column(counts: list[int]) -> list[int]:
-        moved = [0] * len(candidate.ids)
+        ordered = [0] * len(candidate.ids)
         for old, new in places.items():
-            moved[new] = counts[old]
-        return moved
+            ordered[new] = counts[old]
+        return ordered
 
     def sparse(counts: dict[int, int]) -> dict[int, int]:
         return {places[old]: count for old, count in counts.items() if old in places}
+
+    def moved(marks: Marks) -> Marks:
+        return Marks(sparse(marks.passed), sparse(marks.failed))
 
     return replace(
         candidate,
@@ -49,9 +52,7 @@ def align(run: Tally, candidate: Tally) -> Tally:
         passed=column(run.passed),
         failed=column(run.failed),
         errored=column(run.errored),
-        scorers={
-            name: Marks(sparse(marks.passed), sparse(marks.failed)) for name, marks in run.scorers.items()
-        },
+        scorers={name: moved(run.marks(name)).packed() for name in run.scorers},
     )
 
 

@@ -52,8 +52,7 @@ def review(
     previous = latest[0].id if latest else baseline[0]
     # Once a regression has alerted, a rerun would be paid for and tell nobody anything.
     stage: Stage = "rerun" if rerun else "first" if policy.confirm and not standing else "only"
-    # Nights of traffic differ in size, so the steps between them say little about tonight's.
-    noise = 0.0 if policy.traces else wobble(runs, pairing.suite(candidate, policy.traces))
+    noise = wobble(runs, pairing.suite(candidate, policy.traces), sum(candidate.planned))
     diff = compare([load(run) for run in baseline], candidate, policy, load(previous), stage, noise)
     diff = replace(diff, baseline=baseline, previous=previous)
     if not pinned and (trend := _trend(runs, candidate, load, policy, noise)):

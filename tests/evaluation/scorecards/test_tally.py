@@ -19,7 +19,7 @@ def test_a_case_added_again_gathers_its_trials_and_tags():
         failed=[1, 0],
         errored=[0, 1],
         tags={"x": [0], "y": [0]},
-        scorers={"exact": Marks({0: 1, 1: 1}, {0: 1}), "tone": Marks({0: 1}, {})},
+        scorers={"exact": Marks({0: 1, 1: 1}, {0: 1}).packed(), "tone": Marks({0: 1}, {}).packed()},
     )
 
 

@@ -27,7 +27,9 @@ class Nights:
         diff, name = self.peek(run, harness), str(len(self.history))
         self.tallies[name] = run
         whole, rate = nearly_complete(run.scored, sum(run.planned)), summarize(run).pass_rate
-        past = PastRun(name, harness, suite(run, self.policy.traces), rate, whole, diff and diff.flag)
+        past = PastRun(
+            name, harness, suite(run, self.policy.traces), sum(run.planned), rate, whole, diff and diff.flag
+        )
         self.history.insert(0, past)
         return diff
 
@@ -127,12 +129,13 @@ def test_a_flagged_regression_is_not_rerun_every_night():
     assert Nights(GOOD, BAD, confirm=True).add(failing(8)).verdict == "regression"
 
 
-def test_one_real_step_is_not_mistaken_for_wobble():
+def test_neither_a_real_step_nor_small_nights_are_mistaken_for_wobble():
     def runs(*rates):
-        return [PastRun("", "v1", "suite", rate) for rate in rates]
+        return [PastRun("", "v1", "suite", 400, rate) for rate in rates]
 
-    assert wobble(runs(*[0.8, 0.82] * 10), "suite") == pytest.approx(0.02**2 / 2)
-    assert wobble(runs(*[0.9] * 10, *[0.5] * 10), "suite") == 0
+    assert wobble(runs(*[0.8, 0.82] * 10), "suite", 400) == pytest.approx(0.02**2 / 2)
+    assert wobble(runs(*[0.9] * 10, *[0.5] * 10), "suite", 400) == 0
+    assert wobble(runs(*[0.8, 0.82] * 10), "suite", 5000) == 0
 
 
 def test_simulated_nights_seldom_alarm_and_catch_a_real_drop():
