@@ -1,12 +1,13 @@
 """The service that `agent NAME start` launches when none is running. No other service is ever ended."""
 
+import fcntl
 import os
+import signal
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
 from django.conf import settings
 
 from chores.agents import drivers
@@ -30,36 +31,42 @@ def launch() -> int | None:
             (os.POSIX_SPAWN_OPEN, 1, str(log_path()), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600),
             (os.POSIX_SPAWN_DUP2, 1, 2),
         ]
-        pid = os.posix_spawn(sys.executable, command, os.environ, file_actions=streams, setsid=True)
-        _record().write_text(str(pid))
+        with _record().open("w") as record:
+            fcntl.flock(record, fcntl.LOCK_EX)
+            os.set_inheritable(record.fileno(), True)
+            pid = os.posix_spawn(sys.executable, command, os.environ, file_actions=streams, setsid=True)
+            record.write(str(pid))
         return pid
 
 
 def retire() -> bool:
     """End the launched service if no agent needs it. Waits, so that a `start` right after launches anew."""
     with home.exclusive(settings.HOME):
-        if drivers.any_on() or not (process := launched()):
+        if drivers.any_on() or not (pid := launched()):
             return False
-        with suppress(psutil.NoSuchProcess):
-            process.terminate()
+        _send(pid, signal.SIGTERM)
     give_up = time.monotonic() + settings.DRAIN_SECONDS + 10
-    while launched() == process:
+    while launched() == pid:
         if time.monotonic() > give_up:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
+            _send(pid, signal.SIGKILL)
         time.sleep(0.05)
     return True
+
+
+def launched() -> int | None:
+    """The service holds a lock on its record for life, so an id that was reused is never taken for it."""
+    with suppress(FileNotFoundError), _record().open() as record:
+        try:
+            fcntl.flock(record, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return int(record.read() or 0) or None
+    return None
 
 
 def _record() -> Path:
     return Path(settings.HOME, "service.pid")
 
 
-def launched() -> psutil.Process | None:
-    """After a reboot the recorded id may be another process's, which then started after the record."""
-    with suppress(OSError, ValueError, psutil.Error):
-        process = psutil.Process(int(_record().read_text()))
-        ours = process.create_time() <= _record().stat().st_mtime + 2
-        if ours and process.status() != psutil.STATUS_ZOMBIE:
-            return process
-    return None
+def _send(pid: int, number: signal.Signals) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(pid, number)

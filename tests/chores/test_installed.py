@@ -8,7 +8,6 @@ import shutil
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-import psutil
 import pytest
 import yaml
 
@@ -75,14 +74,11 @@ def test_the_manual_from_top_to_bottom_finds_the_examples_broken_link(install, s
     eve("chore", "new", "check_docs", env={"EDITOR": "cp chores/check_docs.md"})
     assert (statuses(install), server.requests) == (["queued"], [])
 
-    started = eve("start", "--enable", "chore", "--json").json
+    assert eve("start", "--enable", "chore", "--json").json["launched"]
     wait_for(lambda: statuses(install) == ["succeeded"])
     assert "assistant: Broken: repo://docs/deploying.md\n" in eve("chore", "thread", "check_docs").out
     assert install.run("agent", "eve", "start", "--enable", "chat,chore").code == 2
-    eve("stop")
-    assert (
-        not psutil.pid_exists(started["launched"]) or psutil.Process(started["launched"]).status() == "zombie"
-    )
+    assert "service has ended too" in eve("stop").out
     assert "launched in the background" in eve("start", "--enable", "chat,chore").out
     assert "Broken: repo://docs/deploying.md" in eve("chore", "run", "check_docs", "--follow").out
     assert statuses(install) == ["succeeded"] * 2
