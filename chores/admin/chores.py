@@ -22,7 +22,15 @@ from schedules.admin.runs import history
 from schedules.admin.schedules import troubled
 from schedules.models import Schedule
 
-STARTER = '---\ntitle: Check the links\nschedule: "0 9 * * 1"\ntimezone: UTC\n---\n\nSay what the agent should do.\n'
+STARTER = """\
+---
+title: Check the links
+schedule: "0 9 * * 1"
+timezone: UTC
+---
+
+Say what the agent should do.
+"""
 
 menu("Agents", 20, "Chores", "checklist", "chores")
 

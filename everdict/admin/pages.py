@@ -37,9 +37,9 @@ def menu(group: str, order: int, title: str, icon: str, route: str, role: Role =
     site.menu.append(MenuItem(group, order, title, icon, route, role))
 
 
-def render(visit: Visit, template: str, title: str, status: int = 200, **context: Any) -> HttpResponse:
+def render(visit: Visit, template: str, title: str, /, **context: Any) -> HttpResponse:
     context = site.each_context(visit.request) | {"title": title, **context}
-    return shortcuts.render(visit.request, template, context, status=status)
+    return shortcuts.render(visit.request, template, context)
 
 
 def page(pattern: str, route: str, role: Role = Role.VIEWER) -> Callable[[View], View]:
@@ -95,7 +95,9 @@ def _served(view: Callable[..., Any], role: Role) -> Callable[..., HttpResponseB
             result: HttpResponseBase | Done = view(visit, **arguments)
         except Refusal as refusal:
             title = {403: "Not allowed", 404: "Not found"}.get(refusal.status, "Not possible")
-            return render(visit, "everdict/refusal.html", title, refusal.status, cause=sentence(refusal))
+            refused = render(visit, "everdict/refusal.html", title, cause=sentence(refusal))
+            refused.status_code = refusal.status
+            return refused
         if not isinstance(result, Done):
             return result
         if result.message:

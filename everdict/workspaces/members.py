@@ -43,11 +43,12 @@ def _new_account(username: str, password: str) -> User:
         raise Invalid("there is no such account yet. Give it a first password.", "password")
     user = User(username=username)
     user.set_password(password)
-    for field, check in (("username", user.full_clean), ("password", lambda: validate_password(password))):
-        try:
-            check()
-        except ValidationError as error:
-            raise Invalid(" ".join(error.messages), field) from None
+    try:
+        user.full_clean()
+        validate_password(password)
+    except ValidationError as error:
+        field = "username" if hasattr(error, "error_dict") else "password"
+        raise Invalid(" ".join(error.messages), field) from None
     user.save()
     return user
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
@@ -26,10 +27,9 @@ _TROUBLES = {Status.FAILED: "failed", Status.INCOMPLETE: "is incomplete", Status
 menu("", 10, "Schedules", "schedule", "schedules")
 
 
-def with_latest(schedules: QuerySet[Schedule], among: QuerySet[Run]) -> QuerySet[Schedule]:
+def with_latest(schedules: QuerySet[Schedule], among: QuerySet[Run]) -> QuerySet[Any]:
     latest = among.filter(schedule=OuterRef("pk")).order_by("-created_at").values("pk")[:1]
-    annotated: QuerySet[Schedule] = schedules.annotate(latest=Subquery(latest))
-    return annotated
+    return schedules.annotate(latest=Subquery(latest))
 
 
 def troubled(schedules: QuerySet[Schedule]) -> Iterator[Concern]:

@@ -51,7 +51,7 @@ class UploadForm(SpecForm):
         self.columns: list[str] = []
         if self.file:
             with suppress(Invalid):  # Reading the cases gives the same refusal.
-                self.columns = casefiles.read_rows(self.file.name, self.content, self._sheet).columns
+                self.columns = casefiles.read_rows(str(self.file.name), self.content, self._sheet).columns
 
     def pickers(self) -> list[forms.BoundField]:
         mapping = forms.Form(initial={part: self._picked(part) for part in PARTS}, prefix="column")

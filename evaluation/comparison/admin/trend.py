@@ -57,7 +57,7 @@ def sparklines(schedule_ids: Sequence[int]) -> dict[int, str]:
     for schedule, rate, verdict, complete in latest.values_list(
         "schedule", "scorecard__pass_rate", "verdict", "complete"
     ):
-        lines[schedule].insert(0, Point(rate, alarm=verdict == "regression", partial=not complete))
+        lines[schedule].insert(0, Point(rate or 0, alarm=verdict == "regression", partial=not complete))
     return {schedule: sparkline("Pass rate by run", points) for schedule, points in lines.items()}
 
 

@@ -1,0 +1,69 @@
+"""Promises that hold for all pages. The crawl must reach every route, so a new page is covered too."""
+
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from everdict.admin.site import site
+from everdict.workspaces.access import Role
+from everdict.workspaces.sections import SECTIONS
+from tests.admin.furnishing import MARKUP, SECRET, furnish
+from tests.admin.surfing import Surfer, route_of
+
+
+def test_planted_markup_shows_as_text_and_secrets_never_show(root, furnished):
+    Surfer(Role.VIEWER)
+    pages = root.crawl()
+    reached = {route_of(link) for page in pages for link in (page.url, *(f.action for f in page.posting))}
+    assert {pattern.name for pattern in site.pages} - reached == set()
+    assert {page.url: page.status for page in pages if page.status != 200} == {}
+    for page in pages:
+        assert not [tag for tag, attrs in page.elements if "planted" in (tag, *attrs)], page.url
+        assert not [attrs for tag, attrs in page.elements if tag == "img"], page.url
+        assert SECRET not in page.html, page.url
+    shown = {route_of(page.url) for page in pages if MARKUP in page.text}
+    assert shown >= {"index", "trial", "diff", "scorecard", "dataset", "chore", "session", "report", "events"}
+
+
+def test_pages_and_buttons_keep_to_workspace_and_role(root, furnished):
+    viewer, neighbour, stranger = Surfer(Role.VIEWER), Surfer(Role.ADMIN, "next-door"), Client()
+    pages = root.crawl()
+    reads = {route_of(page.url): page.url for page in pages}
+    writes = {route_of(form.action): form.action for page in pages for form in page.posting}
+    for path in reads.values():
+        assert stranger.get(path).url.startswith("/admin/login/")
+        page = neighbour.get(path)
+        assert page.status == 404 or "private" not in page.html.replace(path, ""), path
+        assert "planted" not in page.html.replace(path, ""), path
+        assert [form.action for form in viewer.get(path).posting] == [], path
+    for path in writes.values():
+        assert stranger.post(path).url.startswith("/admin/login/")
+        assert viewer.post(path).status == 403, path
+        assert neighbour.post(path, {"workspace": "default"}).status == 404, path
+        if path.count("/") > 3 and "/-/" not in path and "budget" not in path:
+            assert neighbour.post(path).status == 404, path
+
+
+def test_saving_an_untouched_form_changes_nothing(root, operator, furnished):
+    def definitions():
+        return [list(section.rows(operator.workspace).order_by("pk").values()) for section in SECTIONS.values()]
+
+    before = definitions()
+    forms = [page for page in root.crawl() if route_of(page.url).endswith("-edit") and "/datasets/" not in page.url]
+    assert len(forms) > 10
+    for page in forms:
+        assert root.post(page.url, page.form.values).url != page.url
+    assert definitions() == before
+
+
+def test_queries_do_not_grow_with_the_data(root, operator, server, tmp_path, furnished):
+    def queries(path):
+        root.get(path)
+        with CaptureQueriesContext(connection) as captured:
+            root.get(path)
+        return len(captured)
+
+    paths = {route_of(page.url): page.url for page in root.crawl()}.values()
+    before = {path: queries(path) for path in paths}
+    furnish(operator, server, tmp_path, "more")
+    assert {path: (count, now) for path, count in before.items() if (now := queries(path)) > count} == {}
