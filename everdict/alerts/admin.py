@@ -14,8 +14,8 @@ from everdict.admin.home import Concern, on_home
 from everdict.admin.pages import Done, action, menu, page, render, url
 from everdict.admin.visits import Visit
 from everdict.alerts import operations
-from everdict.alerts.models import Alert, Delivery
 from everdict.alerts.kinds import Kind
+from everdict.alerts.models import Alert, Delivery
 from everdict.alerts.section import ALERTS
 from everdict.errors import Outage
 from everdict.workspaces.access import Role

@@ -4,7 +4,6 @@ from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
-import msgspec
 from django import forms
 from django.http import HttpResponse
 
@@ -72,11 +71,9 @@ def edit(visit: Visit, key: str = "") -> HttpResponse | Done:
     offer_zones(form)
 
     def save(written: dict[str, Any]) -> Schedule:
-        spec = SCHEDULES.read(visit.actor, written)
         if row:
-            # Every key is named, so that a field that was emptied goes back to its default.
-            whole = msgspec.structs.asdict(spec) | {kind: msgspec.structs.asdict(spec.work()[1])}
-            return editing.update(visit.actor, row, msgspec.to_builtins(whole))
+            return editing.redefine(visit.actor, row, written)
+        spec = SCHEDULES.read(visit.actor, written)
         if SCHEDULES.rows(visit.workspace).filter(name=spec.name).exists():
             raise Conflict("another schedule has this name. Choose a new one.", "name")
         return SCHEDULES.commit(visit.actor, spec).row

@@ -6,7 +6,7 @@ from tests.admin.surfing import Surfer
 
 @pytest.fixture
 def root(operator, transactional_db, settings, tmp_path):
-    settings.HOME = tmp_path / "home"
+    settings.HOME = tmp_path
     return Surfer()
 
 

@@ -61,17 +61,32 @@ def furnish(actor, server, folder, name="private"):
     price = {"input": 2, "output": 10}
     save("models", id=name, model=MARKUP, base_url=f"{server.url}/v1", api_key_secret=name, price=price)
     save("alerts", id=name, url=f"{server.url}/hook/{SECRET}", kinds=["regression", "report"])
-    save("judges", id=name, model={"id": name, "version": "1"}, rubric=f"{MARKUP}\n  Be kind.\n", reference=False)
+    save(
+        "judges",
+        id=name,
+        model={"id": name, "version": "1"},
+        rubric=f"{MARKUP}\n  Be kind.\n",
+        reference=False,
+    )
     case = {"task": MARKUP, "expected": MARKUP, "tags": [MARKUP], MARKUP: MARKUP}
-    save("datasets", id=name, cases=[case | {"id": f"c{n}{MARKUP}"} for n in range(8)], graders=[{"id": "contains"}])
+    save(
+        "datasets",
+        id=name,
+        cases=[case | {"id": f"c{n}{MARKUP}"} for n in range(8)],
+        graders=[{"id": "contains"}],
+    )
     save("harnesses", id=name, kind="http", url=f"{server.url}/run", headers={"X-Note": MARKUP}, timeout=7.5)
-    save("views", id=name, title=MARKUP, dimensions=["tag", "schedule"], filters={"tag": MARKUP, "from": "-9d"})
+    save(
+        "views", id=name, title=MARKUP, dimensions=["tag", "schedule"], filters={"tag": MARKUP, "from": "-9d"}
+    )
     store = OtlpFile(folder / f"{name}.json")
     store.add(Recorded("a1", timezone.now() - timedelta(minutes=30), MARKUP, f"{MARKUP} broken"))
     save("sources", **store.source(id=name, judges=[name]))
 
     scorecard = {"dataset": name, "harness": name, "judges": [name], "critical": [f"c1{MARKUP}"]}
-    nightly = save("schedules", name=f"{name} {MARKUP}", cron="0 3 * * *", pause_after=None, scorecard=scorecard)
+    nightly = save(
+        "schedules", name=f"{name} {MARKUP}", cron="0 3 * * *", pause_after=None, scorecard=scorecard
+    )
     first = work(actor, server, nightly)
     baselines.pin(actor, nightly, Run.objects.get(pk=first.pk).scorecard)
     work(actor, server, nightly, "broken")
@@ -79,7 +94,9 @@ def furnish(actor, server, folder, name="private"):
     work(actor, server, outage, "down")
     work(actor, server, save("schedules", name=f"{name} pull", pull={"source": name, "limit": None}))
     report = {"view": name, "model": name, "instructions": MARKUP}
-    weekly = save("schedules", name=f"{name} report", rrule="FREQ=WEEKLY", timezone="Asia/Seoul", report=report)
+    weekly = save(
+        "schedules", name=f"{name} report", rrule="FREQ=WEEKLY", timezone="Asia/Seoul", report=report
+    )
     work(actor, server, weekly)
     editing.pause(actor, weekly)
     Delivery.objects.update(status="failed", attempts=1, error=MARKUP)
@@ -92,7 +109,9 @@ def furnish(actor, server, folder, name="private"):
     session = conversation.create(actor, agent)
     conversation.say(actor, session, conversation.Said(text=MARKUP))
     reminder = NewSchedule(message=MARKUP, cron_expression="0 9 * * *")
-    scheduling.set_enabled(actor, session, scheduling.create(actor, session, reminder, scheduling.Maker()), False)
+    scheduling.set_enabled(
+        actor, session, scheduling.create(actor, session, reminder, scheduling.Maker()), False
+    )
     watch = NewMonitor(cron_expression="0 9 * * *", tool="get_current_time", wake_when="equals", value=MARKUP)
     scheduling.fire(actor, session, monitors.create(actor, session, watch, scheduling.Maker()))
     work(actor, server)

@@ -1,5 +1,8 @@
 """Reads pages, follows links and fills in forms, as a browser without scripts would."""
 
+import math
+import re
+from collections import Counter
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from urllib.parse import parse_qs, urldefrag, urljoin, urlsplit
@@ -60,7 +63,7 @@ class Page(HTMLParser):
     def handle_data(self, data):
         self.text += data
         if self._field and self._field[0] == "textarea":
-            self.forms[-1].values[self._field[1]] = [data.removeprefix("\n").replace("\n", "\r\n")]
+            self.forms[-1].values[self._field[1]] = [re.sub("\r?\n", "\r\n", data.removeprefix("\n"))]
 
     @property
     def posting(self):
@@ -75,7 +78,9 @@ class Page(HTMLParser):
 class Surfer:
     def __init__(self, role=Role.OPERATOR, workspace="default"):
         self.client = Client()
-        self.user = User.objects.create(username=f"{role.name}-{workspace}", is_superuser=role == Role.OPERATOR)
+        self.user = User.objects.create(
+            username=f"{role.name}-{workspace}", is_superuser=role == Role.OPERATOR
+        )
         if role < Role.OPERATOR:
             Membership.objects.create(workspace=open_workspace(workspace), user=self.user, role=role)
         self.client.force_login(self.user)
@@ -90,18 +95,23 @@ class Surfer:
         form = self.get(path).form
         return self.post(form.action, form.values | (values or {}))
 
-    def crawl(self):
-        """Every page that links lead to. Of those that differ only in their query, one of each shape."""
-        pages, waiting = {}, ["/admin/"]
+    def crawl(self, each=math.inf):
+        """The pages that links lead to: each kind of query once, and the ends of each grid of trials.
+
+        Of one route it takes at most `each` plain addresses.
+        """
+        pages, waiting, taken = {}, ["/admin/"], Counter()
         while waiting:
             parts = urlsplit(link := waiting.pop(0))
-            if not parts.path.startswith("/admin/") or "/auth/" in link:
-                continue
             query = parse_qs(parts.query)
-            key = (parts.path, *sorted(query.keys() - {"workspace"}), *query.get("kind", ()))
-            if key not in pages:
-                pages[key] = self.get(link)
-                waiting += pages[key].links
+            shape = (*sorted(query.keys() - {"workspace"}), *query.get("kind", ()))
+            key = (route_of(link), *shape) if shape else parts.path
+            if key not in pages and (shape or taken[route_of(link)] < each):
+                taken[route_of(link)] += not shape
+                pages[key] = page = self.get(link)
+                links = [link for link in page.links if link.startswith("/admin/") and "/auth/" not in link]
+                trials = [link for link in links if "/trials/" in link and "/trials/" not in page.url]
+                waiting += [link for link in links if "/trials/" not in link] + trials[:1] + trials[-1:]
         return list(pages.values())
 
 

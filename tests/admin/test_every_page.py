@@ -1,5 +1,7 @@
 """Promises that hold for all pages. The crawl must reach every route, so a new page is covered too."""
 
+import re
+
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -28,7 +30,7 @@ def test_planted_markup_shows_as_text_and_secrets_never_show(root, furnished):
 def test_pages_and_buttons_keep_to_workspace_and_role(root, furnished):
     viewer, neighbour, stranger = Surfer(Role.VIEWER), Surfer(Role.ADMIN, "next-door"), Client()
     pages = root.crawl()
-    reads = {route_of(page.url): page.url for page in pages}
+    reads = {route_of(page.url): page.url.partition("?")[0] for page in pages}
     writes = {route_of(form.action): form.action for page in pages for form in page.posting}
     for path in reads.values():
         assert stranger.get(path).url.startswith("/admin/login/")
@@ -46,10 +48,14 @@ def test_pages_and_buttons_keep_to_workspace_and_role(root, furnished):
 
 def test_saving_an_untouched_form_changes_nothing(root, operator, furnished):
     def definitions():
-        return [list(section.rows(operator.workspace).order_by("pk").values()) for section in SECTIONS.values()]
+        return [
+            list(section.rows(operator.workspace).order_by("pk").values()) for section in SECTIONS.values()
+        ]
 
     before = definitions()
-    forms = [page for page in root.crawl() if route_of(page.url).endswith("-edit") and "/datasets/" not in page.url]
+    lists = [root.get(f"{name}/") for name in SECTIONS if name != "datasets"]
+    shown = {link for page in lists for link in page.links if re.fullmatch(rf"{page.url}[\w-]+/", link)}
+    forms = [root.get(f"{link}edit/") for link in shown]
     assert len(forms) > 10
     for page in forms:
         assert root.post(page.url, page.form.values).url != page.url
@@ -58,12 +64,12 @@ def test_saving_an_untouched_form_changes_nothing(root, operator, furnished):
 
 def test_queries_do_not_grow_with_the_data(root, operator, server, tmp_path, furnished):
     def queries(path):
-        root.get(path)
         with CaptureQueriesContext(connection) as captured:
-            root.get(path)
+            root.client.get(path)
         return len(captured)
 
-    paths = {route_of(page.url): page.url for page in root.crawl()}.values()
+    paths = {route_of(page.url): page.url for page in root.crawl(each=2)}.values()
     before = {path: queries(path) for path in paths}
     furnish(operator, server, tmp_path, "more")
+    root.get("spend/")  # The first look at new charges sums them up.
     assert {path: (count, now) for path, count in before.items() if (now := queries(path)) > count} == {}

@@ -58,10 +58,21 @@ def test_schedule_is_made_from_fields_and_emptied_ones_return_to_their_defaults(
     page = root.submit("schedules/-/new/", NEW | values | {"scorecard.judges": "judge0"})
     assert page.text.count("09:00 KST") == 5
     schedule = Schedule.objects.get(name="new")
-    assert (schedule.payload["trials"], schedule.payload["judges"], schedule.pause_after) == (3, ["judge0"], None)
-    root.submit("schedules/new/edit/", dict.fromkeys(("cron", "scorecard.trials", "pause_after"), "") | {"scorecard.judges": []})
+    assert (schedule.payload["trials"], schedule.payload["judges"], schedule.pause_after) == (
+        3,
+        ["judge0"],
+        None,
+    )
+    root.submit(
+        "schedules/new/edit/",
+        dict.fromkeys(("cron", "scorecard.trials", "pause_after"), "") | {"scorecard.judges": []},
+    )
     schedule.refresh_from_db()
-    assert (schedule.payload, schedule.cron, schedule.pause_after) == ({"dataset": "suite", "harness": "agent"}, "", 5)
+    assert (schedule.payload, schedule.cron, schedule.pause_after) == (
+        {"dataset": "suite", "harness": "agent"},
+        "",
+        5,
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,7 +124,10 @@ def test_chore_editor_writes_the_file_and_notices_a_change_made_meanwhile(root):
     root.submit("agents/-/new/", {"id": "eve"})
     root.submit("chores/-/new/", {"agent": "eve", "name": "links"})
     file = Agent.objects.get().home / "chores/links.md"
-    assert "never fires" in root.submit("chores/eve/links/edit/", {"markdown": "---\nschedule: 0 0 30 2 *\n---\nx"}).text
+    assert (
+        "never fires"
+        in root.submit("chores/eve/links/edit/", {"markdown": "---\nschedule: 0 0 30 2 *\n---\nx"}).text
+    )
     form = root.get("chores/eve/links/edit/").form
     file.write_text(file.read_text() + "Added in an editor.")
     mine = {"markdown": "---\r\nenabled: false # for now\r\n---\r\nMine."}
