@@ -23,7 +23,7 @@ from everdict.workspaces import vault
 from everdict.workspaces.entries import StoredSection
 from everdict.workspaces.models import Owned, Workspace
 from everdict.workspaces.sections import SECTIONS
-from schedules import queue
+from schedules import presence, queue
 from schedules.models import Schedule
 
 LOW_DISK = 2**30
@@ -84,7 +84,7 @@ def _broker() -> Findings:
 
     with app.connection_for_write(transport_options={"socket_timeout": 5}) as broker:
         broker.ensure_connection(max_retries=0)
-        yield "ok", f"{broker.as_uri()} answers."
+        yield "ok", f"The broker at {broker.host} answers."
 
 
 def _clock() -> Findings:
@@ -100,7 +100,7 @@ def _clock() -> Findings:
 
 
 def _lanes() -> Findings:
-    workers = {"default": 0}
+    workers = {"default": len(presence.live_workers("default"))}
     for workspace in Workspace.objects.all():
         for lane in queue.snapshot(workspace).lanes:
             workers[lane.name] = lane.workers

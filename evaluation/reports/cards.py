@@ -43,7 +43,7 @@ def load(workspace: Workspace, view: ViewSpec, period: Period) -> list[Card]:
     wanted, zone, split = view.filters.wanted(), view.zone, view.split
     filters = {column: values for column, values in wanted.items() if column != "tag"}
     read_inputs = cache(_inputs)
-    occasions = {}
+    occasions: dict[str, tuple[Any, ...]] = {}
     cards = []
     for pk, run, whole, pins, harness, text, *occasion in _stored(workspace, period):
         further = msgspec.json.decode(pins, type=_Further)

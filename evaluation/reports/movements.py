@@ -93,7 +93,7 @@ def _test(match: Match, split: str | None, load: Load) -> Iterator[_Finding | Mo
         return
     unlike = len(match.before) + len(match.now) - len(before.cards) - len(now.cards)
     note = wording.sentences(
-        _deploys(before.cards, now.cards),
+        _deploys(before.cards[0], now.cards[-1], match.against),
         wording.partly_shared(cases) if paired and cases.shared else "",
         f"Left out for other cases or scoring: {wording.counted(unlike, 'scorecard')}." * bool(unlike),
     )
@@ -132,7 +132,6 @@ def _part(tally: Tally, split: str | None, part: str | None) -> Counts:
     return counts.of_tag(tally, part) if split == "tag" else counts.of_scorer(tally, JUDGE_PREFIX + part)
 
 
-def _deploys(before: Sequence[Card], now: Sequence[Card]) -> str:
-    versions = [card.labels["harness_version"] for card in (before[0], before[-1], now[0], now[-1])]
-    sides = [" to ".join(map(str, dict.fromkeys(ends))) for ends in (versions[:2], versions[2:])]
-    return f"Before: {sides[0]}. Now: {sides[1]}." if len(set(versions)) > 1 else ""
+def _deploys(before: Card, now: Card, against: str) -> str:
+    old, new = before.labels["harness_version"], now.labels["harness_version"]
+    return f"The harness went from {old} to {new}." if old != new and str(old) not in against else ""

@@ -30,7 +30,7 @@ def follow(view: ViewSpec, cards: Sequence[Card]) -> Trend:
     if step not in view.columns and len({card.labels["day"] for card in cards}) < 3:
         step, zone = "scorecard", view.zone
         cards = [
-            replace(card, labels=card.labels | {step: f"{number}: {card.at.astimezone(zone):%m-%d %H:%M}"})
+            replace(card, labels=card.labels | {step: f"#{number} {card.at.astimezone(zone):%m-%d %H:%M}"})
             for number, card in enumerate(cards, 1)
         ]
     labels = list(dict.fromkeys(str(card.labels[step]) for card in cards))

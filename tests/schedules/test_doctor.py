@@ -81,9 +81,9 @@ def test_servers_that_are_away_are_reported_without_their_passwords(tmp_path):
     assert "a-password" not in result.out + result.err
 
 
-def test_a_cluster_shows_its_broker_and_workers(cluster):
+def test_a_cluster_shows_its_broker_and_workers(cluster, redis):
     cluster.worker()
     result = cluster.run("doctor")
     assert result.code == 0, result.out
-    assert f"{cluster.env['EVERDICT_BROKER_URL']} answers" in result.out
+    assert f"127.0.0.1:{redis.port} answers" in result.out
     assert "default 1" in result.out

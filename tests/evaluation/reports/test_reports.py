@@ -45,7 +45,7 @@ def verdicts(report):
 
 def test_the_figures_match_a_computation_from_the_trials(night, report):
     before = [night(12, failing=range(4), count=40), night(9, failing=range(2, 8), count=40)]
-    now = [night(5, failing=range(14), count=40), night(2, failing=range(3, 21), count=40)]
+    now = [night(5, failing=range(14), count=40), night(2, failing=range(3, 21), count=40, version="2")]
 
     def passes(runs):
         trials = Trial.objects.filter(scorecard__run__in=[run["id"] for run in runs], outcome="passed")
@@ -66,6 +66,7 @@ def test_the_figures_match_a_computation_from_the_trials(night, report):
     assert movement["shift"]["interval"][1] == pytest.approx(delta + margin)
     assert (movement["verdict"], movement["scorecards"]) == ("real_drop", [2, 2])
     assert f"| {sum(was) / 80:.1%} | {sum(became) / 80:.1%} | {100 * delta:+.1f} (" in written["markdown"]
+    assert "The harness went from agent@1 to agent@2." in written["markdown"]
     assert "<svg" in written["html"]
     assert "<table>" in written["html"]
 

@@ -78,6 +78,7 @@ def test_all_history_survives_a_move_to_a_new_home_on_sqlite_and_back(lived_in, 
     open_workspace("made-since")
     assert cli("restore", tmp_path / "back.zip", "--replace").code == 0
     assert everything() == before
+    assert cli("doctor", "--json").json["checks"][-1]["status"] == "ok"
     assert run(lived_in, "--name", "nightly").json["diff"]["baseline"]
 
 
