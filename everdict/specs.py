@@ -21,12 +21,18 @@ Id = Annotated[
     msgspec.Meta(
         pattern=r"^\w[\w.@+-]{0,99}$(?!\n)",
         description="up to 100 letters, digits and the marks _ . @ + -, starting with a letter or digit",
+        examples=["my-id"],
     ),
 ]
 Url = Annotated[
-    str, msgspec.Meta(pattern=r"^https?://[^\s/]\S*$(?!\n)", description="an http:// or https:// address")
+    str,
+    msgspec.Meta(
+        pattern=r"^https?://[^\s/]\S*$(?!\n)",
+        description="an http:// or https:// address",
+        examples=["http://127.0.0.1:9001/run"],
+    ),
 ]
-Text = Annotated[str, msgspec.Meta(pattern=r"\S", description="text that is not blank")]
+Text = Annotated[str, msgspec.Meta(pattern=r"\S", description="text that is not blank", examples=["text"])]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=366 * 86400)]
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Usd = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
