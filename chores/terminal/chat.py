@@ -54,8 +54,10 @@ def _typed(meanwhile: Callable[[], None]) -> Iterator[str]:
 
     def read() -> None:
         try:
-            for line in sys.stdin:
-                lines.put(line.strip())
+            # Python aborts if it exits while a thread is blocked in `sys.stdin` itself.
+            with open(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False) as typing:
+                for line in typing:
+                    lines.put(line.strip())
         finally:
             lines.put(None)
 

@@ -2,9 +2,12 @@
 
 import asyncio
 import json
+import os
 import posixpath
 import re
 import shutil
+import signal
+import subprocess
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -127,7 +130,9 @@ def test_a_reminder_arrives_once_across_kills_and_stop_spares_the_users_service(
     service = install.start("serve", "--no-port")
     wait_for(lambda: install.query("SELECT 1 FROM schedules_presence WHERE part = 'clock'"))
     assert eve("start", "--json").json == {"drivers": ["chat"], "launched": None}
-    assert eve("chat", "Remind me in 5 seconds.").out.endswith("assistant: I will.\n")
+    chat = install.start("agent", "eve", "chat", stdin=subprocess.PIPE)
+    os.write(chat.stdin.fileno(), b"Remind me in 5 seconds.\n")
+    wait_for(lambda: "assistant: I will." in chat.out.read_text())
     # Killed once before the fire, and once between its message and the reply.
     for requests in (3, 4):
         service.kill()
@@ -137,5 +142,9 @@ def test_a_reminder_arrives_once_across_kills_and_stop_spares_the_users_service(
     wait_for(lambda: statuses(install) == ["succeeded"] * 2)
     said = install.query("SELECT role, text FROM chores_message ORDER BY id")
     assert said[4:] == [("user", "Tea."), ("assistant", "Your tea.")]
+    wait_for(lambda: re.search(r"schedule \w+: Tea.\nassistant: Your tea.", chat.out.read_text()))
+    with chat.stdin:
+        chat.send_signal(signal.SIGINT)
+        assert chat.result().code == 130
     eve("stop")
     assert service.poll() is None
