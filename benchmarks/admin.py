@@ -88,7 +88,8 @@ def copy(run_id: uuid.UUID, schedule: object, age: timedelta) -> None:
             type(row).objects.filter(pk=row.pk).update(created_at=at)
         table = Trial._meta.db_table
         cursor.execute(
-            f"INSERT INTO {table} (scorecard_id, {names}) SELECT %s, {names} FROM {table} WHERE scorecard_id = %s",
+            f"INSERT INTO {table} (scorecard_id, {names}) "
+            f"SELECT %s, {names} FROM {table} WHERE scorecard_id = %s",
             [scorecard.pk, original],
         )
 

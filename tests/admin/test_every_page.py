@@ -1,6 +1,7 @@
 """Promises that hold for all pages. The crawl must reach every route, so a new page is covered too."""
 
 import re
+from urllib.parse import quote
 
 from django.db import connection
 from django.test import Client
@@ -73,3 +74,30 @@ def test_queries_do_not_grow_with_the_data(root, operator, server, tmp_path, fur
     furnish(operator, server, tmp_path, "more")
     root.get("spend/")  # The first look at new charges sums them up.
     assert {path: (count, now) for path, count in before.items() if (now := queries(path)) > count} == {}
+
+
+def test_nonsense_in_an_address_or_a_form_is_never_a_server_error(root, furnished):
+    pages = root.crawl(each=1)
+    keys = (
+        "page",
+        "q",
+        "status",
+        "version",
+        "baseline",
+        "kind",
+        "tag",
+        "show",
+        "metric",
+        "from",
+        "cron",
+        "at",
+    )
+    for nonsense in ("\0", "9" * 400):
+        for page in {route_of(page.url): page for page in pages}.values():
+            path = page.url.partition("?")[0]
+            assert root.client.get(path, dict.fromkeys(keys, nonsense)).status_code in (200, 400, 404), path
+            for form in page.posting:
+                if form.action == page.url:
+                    typed = {name: nonsense for name in form.values if name != "workspace"}
+                    assert root.client.post(page.url, typed).status_code in (200, 302, 400), path
+        assert root.client.get(f"/admin/runs/{quote(nonsense)}/").status_code in (400, 404)

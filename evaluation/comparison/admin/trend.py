@@ -45,7 +45,8 @@ def chart(schedule_id: int, until: datetime | None = None) -> str:
         )
         for before, run in zip([runs[0], *runs], runs, strict=False)
     ]
-    style = "%b %d" if (runs[-1]["answered_at"] - runs[0]["answered_at"]).days > 2 else "%b %d %H:%M"
+    days = (runs[-1]["answered_at"] - runs[0]["answered_at"]).days
+    style = "%b %d" if days > 2 else "%b %d %H:%M" if days else "%H:%M:%S"
     labels = [run["answered_at"].strftime(style) for run in runs]
     return line_chart("Pass rate by run", labels, [Series("", points)], lambda rate: f"{rate * 100:.3g}%")
 
