@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from django.db.models import Q
+
 from evaluation.comparison import history, text
 from evaluation.comparison.models import Review
 from evaluation.comparison.rules.diff import Diff
@@ -15,7 +17,7 @@ MAX_CASES = 100
 def announce(review: Review, through: datetime | None = None) -> None:
     """Only the newest run speaks for its schedule. `through` extends it to its confirming rerun."""
     later = history.reviews(review.schedule_id).filter(answered_at__gt=through or review.answered_at)
-    if not (diff := review.diff) or later.filter(complete=True).exists():
+    if not (diff := review.diff) or later.filter(Q(complete=True) | Q(verdict="regression")).exists():
         return
     schedule = review.schedule
     if diff.verdict == "regression":

@@ -5,7 +5,7 @@ class ComparisonConfig(AppConfig):
     name = "evaluation.comparison"
 
     def ready(self) -> None:
-        from evaluation.comparison import watch
+        from evaluation.comparison import confirm
         from evaluation.comparison.rescore.target import RescoreTarget
         from evaluation.comparison.reviewer import ScheduleReviewer
         from evaluation.scorecards.scored import ScoredTarget
@@ -14,4 +14,4 @@ class ComparisonConfig(AppConfig):
 
         ScoredTarget.reviewer = ScheduleReviewer()
         targets.register(RescoreTarget())
-        run_ended.connect(watch.settle)
+        run_ended.connect(confirm.settle)

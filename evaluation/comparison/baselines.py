@@ -32,15 +32,17 @@ class Baseline(msgspec.Struct, frozen=True):
 
 def current(schedule: Schedule) -> Baseline:
     past = baseline.since_accepted(history.past_runs(history.reviews(schedule.pk)))
-    flag = past[0].flag if past and not past[0].accepted else None
+    # A rescore may only have tried a judge out, so it does not say what the next run will be like.
+    last = next((run for run in past if not run.original or run.accepted), None)
+    flag = last.flag if last and not last.accepted else None
     if pin := history.pinned(schedule.pk):
         return Baseline(schedule.key, [pin], True, flag)
-    if not past:
+    if not last:
         return Baseline(schedule.key, [], False, None)
-    latest = lookup.find(schedule.workspace, past[0].id)
-    tally = latest.tally()
-    runs = baseline.comparable(past, tally, history.loader(tally), traces=latest.dataset_id is None)
-    return Baseline(schedule.key, [run.id for run in baseline.rolling(runs, past[0].harness)], False, flag)
+    scorecard = lookup.find(schedule.workspace, last.id)
+    tally = scorecard.tally()
+    runs = baseline.comparable(past, tally, history.loader(tally), traces=scorecard.dataset_id is None)
+    return Baseline(schedule.key, [run.id for run in baseline.rolling(runs, last.harness)], False, flag)
 
 
 def accept(actor: Actor, schedule: Schedule, scorecard: Scorecard | None = None) -> Baseline:
@@ -48,7 +50,9 @@ def accept(actor: Actor, schedule: Schedule, scorecard: Scorecard | None = None)
     _check(actor, schedule)
     with transaction.atomic():
         reviews = history.reviews(schedule.pk)
-        review = (reviews.filter(scorecard=scorecard) if scorecard else reviews.filter(complete=True)).first()
+        review = (
+            reviews.filter(scorecard=scorecard) if scorecard else reviews.filter(complete=True, original="")
+        ).first()
         if review is None:
             which = f"{scorecard} is not a scored run" if scorecard else "there is no complete run"
             raise Conflict(f'{which} of the schedule "{schedule}". Run it first, or pin a scorecard.')

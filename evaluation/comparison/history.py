@@ -13,6 +13,7 @@ from evaluation.comparison.rules.diff import Diff, Flag, Policy
 from evaluation.comparison.rules.review import review
 from evaluation.scorecards import lookup
 from evaluation.scorecards.models import Scorecard, StoredTally
+from evaluation.scorecards.scored import summary_of
 from evaluation.scorecards.summary import Summary
 from evaluation.scorecards.tally import Tally
 
@@ -79,3 +80,9 @@ def diff_at(
         return diff
     previous = lookup.find(scorecard.workspace, diff.previous)
     return changes.noted(diff, previous, scorecard, summary)
+
+
+def diff_again(place: Review) -> Diff | None:
+    """An ended scorecard's verdict as history stands now, without a rerun."""
+    scorecard = place.scorecard
+    return diff_at(place, scorecard, summary_of(scorecard), scorecard.tally())

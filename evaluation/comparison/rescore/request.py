@@ -41,7 +41,7 @@ def start(actor: Actor, source: Scorecard, request: RescoreRequest, **columns: o
         source=str(source),
         original=(source.run.pins or {}).get("original", str(source)),
         pins=_pins(source, request),
-        concurrency=request.concurrency,
+        concurrency=request.concurrency or source.run.concurrency,
         without_folders=request.without_folders,
         **watched,
     )

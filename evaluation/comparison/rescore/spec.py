@@ -9,7 +9,7 @@ class RescoreRequest(Spec):
 
     like: str | None = None
     judges: Judges | None = None
-    concurrency: Concurrency = 16
+    concurrency: Concurrency | None = None
     without_folders: bool = False
 
 
@@ -17,5 +17,5 @@ class RescorePayload(Watched):
     source: str
     original: str
     pins: Pins
-    concurrency: Concurrency = 16
+    concurrency: Concurrency
     without_folders: bool = False

@@ -56,10 +56,7 @@ def comparable(history: Sequence[PastRun], candidate: Tally, load: Load, traces:
     shared: dict[str, int] = {}
     for run in history:
         if run.suite not in shared:
-            tally = load(run.id)
-            shared[run.suite] = (
-                pairing.scored_alike(tally, candidate) if traces else pairing.overlap(tally, candidate).shared
-            )
+            shared[run.suite] = pairing.common_ground(load(run.id), candidate, traces)
     most = max((shared[run.suite] for run in history if run.healthy), default=0)
     distinct: dict[str, PastRun] = {}
     for run in history:

@@ -70,6 +70,11 @@ def arrange(runs: Sequence[Tally], candidate: Tally, traces: bool) -> tuple[Sequ
     return aligned, True
 
 
+def common_ground(run: Tally, candidate: Tally, traces: bool) -> int:
+    """Zero if the two cannot be compared, and larger the more they share."""
+    return scored_alike(run, candidate) if traces else overlap(run, candidate).shared
+
+
 def scored_alike(run: Tally, candidate: Tally) -> bool:
     return set(run.scoring) == set(candidate.scoring)
 

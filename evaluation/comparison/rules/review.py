@@ -45,6 +45,11 @@ def review(
         return replace(alone, flag=Flag("min_pass_rate")) if alone.rules else None
     runs = comparable(history, candidate, load, policy.traces)
     standing = runs[0].flag if runs and not runs[0].accepted else None
+    note = ""
+    if pinned and runs and not pairing.common_ground(load(pinned), candidate, policy.traces):
+        # A pin that new judges have outdated must not leave the schedule blind for good.
+        pinned = next((run.id for run in runs if run.original == pinned), None)
+        note = "" if pinned else "The pinned baseline is not comparable any more: rescore it, or pin another."
     latest = [run for run in runs if run.complete][:1] or runs[:1]
     # With no comparable run, the diff names the one that is most worth scoring again.
     fallback = latest or rolling(history, harness)[:1] or history[:1]
@@ -54,7 +59,7 @@ def review(
     stage: Stage = "rerun" if rerun else "first" if policy.confirm and not standing else "only"
     noise = wobble(runs, pairing.suite(candidate, policy.traces), sum(candidate.planned))
     diff = compare([load(run) for run in baseline], candidate, policy, load(previous), stage, noise)
-    diff = replace(diff, baseline=baseline, previous=previous)
+    diff = replace(diff, baseline=baseline, previous=previous, reason=wording.sentences(diff.reason, note))
     if not pinned and (trend := _trend(runs, candidate, load, policy, noise)):
         week, tonight = trend
         if week.z <= -Z_SLIDE and week.delta <= -policy.tolerance / 2 and tonight <= week.delta / 2:

@@ -35,3 +35,27 @@ def test_an_incomplete_run_cannot_be_made_a_baseline(nightly, cli):
         refused = cli("baseline", action, "nightly", broken)
         assert refused.code == 2
         assert broken in refused.err
+
+
+def test_a_pin_that_a_new_judge_outdates_does_not_blind_the_schedule(nightly, cli):
+    nightly.configure(judges=1)
+    pinned = nightly.id()
+    cli("baseline", "pin", "nightly")
+    nightly.project["judges"][0]["rubric"] = "Stricter."
+    nightly.run()
+
+    worse = nightly.run(10).json["diff"]
+    rescored = cli("rescore", pinned, "--json").json["id"]
+
+    assert worse["verdict"] == "regression"
+    assert "pinned baseline is not comparable" in worse["reason"]
+    assert nightly.run().json["diff"]["baseline"] == [rescored]
+
+
+def test_trying_a_judge_out_changes_no_baseline(nightly, cli):
+    nightly.configure(judges=1)
+    nightly.project["schedules"][0]["scorecard"]["judges"] = []
+    original = nightly.id()
+    assert cli("rescore", original, "--judge", "judge0", "--json").json["scorecard"]["by_judge"]
+
+    assert cli("baseline", "accept", "nightly", "--json").json["scorecards"] == [original]

@@ -23,7 +23,7 @@ class Command(RunCommand):
         parser.add_argument("scorecard", help="a scorecard's id, or a schedule's name for its latest")
         parser.add_argument("--like", metavar="SCORECARD", help="score it the way that this one was")
         parser.add_argument("--judge", dest="judges", action="append", metavar="ID", help="use these judges")
-        parser.add_argument("--concurrency", metavar="N", help="calls in flight (default: 16)")
+        parser.add_argument("--concurrency", metavar="N", help="calls in flight (default: the original's)")
         parser.add_argument(
             "--without-folders", action="store_true", help="run changed code graders on the output alone"
         )
