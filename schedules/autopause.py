@@ -31,4 +31,5 @@ def pause(schedule_id: int, reason: str) -> None:
     schedule = row.only("workspace", "key", "name").get()
     periodic.disable([schedule])
     message = f'The schedule "{schedule}" no longer fires.\n{reason}\nOnce it is mended, resume it.'
-    emit(schedule.workspace, Kind.AUTO_PAUSED, message, {"schedule": schedule.key, "reason": reason})
+    data = {"schedule": schedule.key, "reason": reason}
+    emit(schedule.workspace, Kind.AUTO_PAUSED, message, data, path=schedule.page)

@@ -108,7 +108,7 @@ def _report_misses(schedule: Schedule, runs: list[Run]) -> None:
             "since": since,
             "caught_up": runs[-1].active,
         }
-        emit(schedule.workspace, Kind.RUN_MISSED, message, data)
+        emit(schedule.workspace, Kind.RUN_MISSED, message, data, path=schedule.page)
 
 
 def _advance(schedules: list[Schedule]) -> None:

@@ -70,6 +70,10 @@ class Schedule(Owned):
         return self.name
 
     @property
+    def page(self) -> str:
+        return f"/admin/schedules/{self.key}/"
+
+    @property
     def recurrence(self) -> Recurrence:
         return Recurrence(
             cron=self.cron, rrule=self.rrule, at=self.at, timezone=self.timezone, anchor=self.anchor
