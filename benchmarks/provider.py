@@ -22,14 +22,13 @@ def _completion(**message: object) -> bytes:
     return json.dumps(body | {"choices": [choice]}).encode()
 
 
-def _serve(descriptor: int, latency: float, long_tail: bool, output_size: int) -> None:
+def _serve(descriptor: int, latency: float, long_tail: bool, text: str) -> None:
     call = {"id": "1", "type": "function", "function": {"name": "final_result", "arguments": VERDICT}}
     replies = {  # Each tool asks its judges for another shape.
         b"final_result": _completion(content=None, tool_calls=[call]),
         b"GRADE": _completion(content="GRADE: C"),
         b"rubric": _completion(content=VERDICT),
     }
-    text = "ok".ljust(output_size, ".")
     answer, output = _completion(content=text), json.dumps({"output": text}).encode()
     dice, calls = random.Random(1), 0
 
@@ -58,9 +57,9 @@ def take_calls(url: str) -> int:
 
 
 @contextmanager
-def serving(latency: float = 0, long_tail: bool = False, output_size: int = 2) -> Iterator[str]:
+def serving(latency: float = 0, long_tail: bool = False, output: str = "ok") -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0), backlog=2048) as listener:
-        arguments = json.dumps([listener.fileno(), latency, long_tail, output_size])
+        arguments = json.dumps([listener.fileno(), latency, long_tail, output])
         with subprocess.Popen([sys.executable, __file__, arguments], pass_fds=[listener.fileno()]) as process:
             try:
                 take_calls(url := f"http://127.0.0.1:{listener.getsockname()[1]}")
