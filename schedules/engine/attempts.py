@@ -79,7 +79,7 @@ def _is_last(lease: Lease) -> bool:
     """Keep the lease if it falls to this worker to finish the run, and otherwise give it back."""
     with transaction.atomic():
         run = leases.lock(lease.run_id)
-        alone = leases.reap(run, sparing=lease) == [lease]
+        alone = leases.reap(run) == [lease]
         if alone and (run.ending or not run.chunks.filter(done=False).exists()):
             return True
         leases.remove(run, lease)

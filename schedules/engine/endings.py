@@ -4,9 +4,8 @@ import logging
 
 from django.db import transaction
 from django.dispatch import Signal
-from django.utils import timezone
 
-from schedules.engine import hints, leases
+from schedules.engine import hints, leases, shared_time
 from schedules.engine.writer import CONNECTION_ERRORS
 from schedules.models import Lease, Run, Status
 from schedules.targets import TARGETS, Outcome
@@ -37,7 +36,7 @@ def finish(lease: Lease) -> None:
         else:
             run.status, run.reason = outcome.status, outcome.reason
         run.healthy = run.status == Status.SUCCEEDED or (run.status == Status.INCOMPLETE and outcome.healthy)
-        run.ending, run.finished_at = "", timezone.now()
+        run.ending, run.finished_at = "", shared_time.now()
         run.save()
         if run.status == Status.SUCCEEDED:
             run.chunks.all().delete()

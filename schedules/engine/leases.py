@@ -11,15 +11,17 @@ from django.db import Error as DatabaseError
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Now
-from django.utils import timezone
 
-from schedules.engine import liveness
+from schedules.engine import liveness, shared_time
 from schedules.models import ACTIVE, Lease, Run, Status
 
 log = logging.getLogger(__name__)
 
 LIFETIME = timedelta(seconds=15)
 MAX_STALLS = 5
+
+# This process knows that it is alive, even if a sleep or a busy database has kept it from saying so.
+_in_use: set[int] = set()
 
 
 class LeaseLost(Exception):
@@ -52,17 +54,14 @@ def survey(leases: QuerySet[Lease]) -> tuple[list[Lease], list[Lease]]:
     gone: list[Lease] = []
     for lease in leases.annotate(now=Now()).order_by("pk"):
         lapsed = lease.expires_at < lease.now or liveness.is_dead(lease.host, lease.process)
-        (gone if lapsed else live).append(lease)
+        (gone if lapsed and lease.pk not in _in_use else live).append(lease)
     return live, gone
 
 
-def reap(run: Run, sparing: Lease | None = None) -> list[Lease]:
+def reap(run: Run) -> list[Lease]:
     """Take away the leases of a locked run whose holders are gone, and give the others."""
     live, gone = survey(run.leases.all())
     for lease in gone:
-        if lease == sparing:
-            live.append(lease)
-            continue
         log.info("Attempt %s at run %s stopped answering.", lease.pk, run.pk)
         remove(run, lease, stalled=True)
     return live
@@ -80,7 +79,7 @@ def remove(run: Run, lease: Lease, *, stalled: bool = False) -> None:
     if run.stalls >= MAX_STALLS and not run.ending:
         run.ending = Status.FAILED
         run.reason = f"Its worker died {MAX_STALLS} times in a row without progress. See the worker's log."
-    run.queued_at = timezone.now()
+    run.queued_at = shared_time.now()
     run.save(update_fields=["done", "errors", "usd", "stalls", "ending", "reason", "queued_at"])
     final.delete()
 
@@ -105,7 +104,7 @@ def acquire(run_id: UUID | str, *, attending: bool = False) -> Lease | None:
         if run.status == Status.QUEUED and not run.ending:
             if run.serial and _overtaken(run):
                 return None
-            run.status, run.started_at = Status.RUNNING, run.started_at or timezone.now()
+            run.status, run.started_at = Status.RUNNING, run.started_at or shared_time.now()
             run.save(update_fields=["status", "started_at"])
         return Lease.objects.create(
             run=run, host=me.host, process=me.process, expires_at=Now() + LIFETIME, wanted=run.concurrency
@@ -145,8 +144,10 @@ def renewing(lease: Lease) -> Iterator[None]:
 
     thread = threading.Thread(target=renew, name="lease", daemon=True)
     thread.start()
+    _in_use.add(lease.pk)
     try:
         yield
     finally:
+        _in_use.discard(lease.pk)
         over.set()
         thread.join()

@@ -7,14 +7,14 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import transaction
 from django.db.models.functions import Now
-from django.utils import timezone
 
 from everdict.spend.ledger import dollars
-from schedules.engine import endings, hints, leases
+from schedules.engine import endings, hints, leases, shared_time
 from schedules.engine.shares import fair_shares
 from schedules.models import Lease, Run, Status
 
 SLICE_SECONDS = 5.0
+LONGEST_PAUSE = 2.0
 
 
 @dataclass(frozen=True)
@@ -40,33 +40,42 @@ class Watch:
         return time.monotonic() >= self._next_look or spent >= self._allowance
 
     def look(self, wanted: int, in_use: int) -> Advice:
+        """Most looks find nothing to change, and take no lock that a checkpoint would have to wait for."""
+        began = time.monotonic()
+        run = Run.objects.get(pk=self._lease.run_id)
+        live, gone = leases.survey(run.leases.all())
+        mine = self._among(live)
+        slots, held = _divide_slots(run, live, mine, wanted, in_use)
+        if gone or (held, wanted) != (mine.slots, mine.wanted) or self._limit_reached(run, live, mine):
+            with transaction.atomic():
+                run = leases.lock(run.pk)
+                mine = self._among(live := leases.reap(run))
+                if reason := self._limit_reached(run, live, mine):
+                    endings.mark(run, Status.INCOMPLETE, reason)
+                slots, held = _divide_slots(run, live, mine, wanted, in_use)
+                Lease.objects.filter(pk=mine.pk).update(slots=held, wanted=wanted)
+        chunks_free = run.chunks.filter(done=False, lease=None).exists()
         now = time.monotonic()
-        self._next_look = now + 0.5
-        with transaction.atomic():
-            run = leases.lock(self._lease.run_id)
-            live = leases.reap(run, sparing=self._lease)
-            mine = next((lease for lease in live if lease.pk == self._lease.pk), None)
-            if mine is None:
-                raise leases.LeaseLost
-            self._check_limits(run, live, mine)
-            slots = _settle_slots(run, live, mine, wanted, in_use)
-            chunks_free = run.chunks.filter(done=False, lease=None).exists()
-        if len(live) > 1:
-            self._next_look = now + 0.1
+        # On an overloaded machine, looking at a fixed rate would leave no time for the work itself.
+        self._next_look = now + max(0.1 if len(live) > 1 else 0.5, min(5 * (now - began), LONGEST_PAUSE))
         if settings.CLUSTER and chunks_free and len(live) < run.concurrency and now >= self._next_invitation:
             self._next_invitation = now + 1
             hints.invite(run)
         return Advice(slots, bool(run.ending) or self._others_wait(run, now), bool(run.ending), chunks_free)
 
-    def _check_limits(self, run: Run, live: list[Lease], mine: Lease) -> None:
+    def _among(self, live: list[Lease]) -> Lease:
+        if self._lease not in live:
+            raise leases.LeaseLost
+        return live[live.index(self._lease)]
+
+    def _limit_reached(self, run: Run, live: list[Lease], mine: Lease) -> str:
+        """Why the run must end, if it must. Also notes what this shift may spend before its next look."""
         if run.max_usd is not None:
             left = run.max_usd - run.usd - sum(lease.usd for lease in live)
             self._allowance = mine.usd + left if left > 0 else float("inf")
             if left <= 0:
-                reason = f"It reached its max_usd of {dollars(run.max_usd)}."
-                endings.mark(run, Status.INCOMPLETE, reason)
-        if run.deadline_at and timezone.now() > run.deadline_at:
-            endings.mark(run, Status.INCOMPLETE, "It reached its deadline.")
+                return f"It reached its max_usd of {dollars(run.max_usd)}."
+        return "It reached its deadline." if run.deadline_at and shared_time.now() > run.deadline_at else ""
 
     def _others_wait(self, run: Run, now: float) -> bool:
         """Leaving empties the slots for a moment, so a run gives up its worker only when one is needed."""
@@ -77,12 +86,12 @@ class Watch:
         return (waiting.filter(lane=run.lane) if settings.CLUSTER else waiting).exists()
 
 
-def _settle_slots(run: Run, live: list[Lease], mine: Lease, wanted: int, in_use: int) -> int:
-    """A slot is recorded before it is used and until it is empty, so all workers together keep the cap."""
+def _divide_slots(run: Run, live: list[Lease], mine: Lease, wanted: int, in_use: int) -> tuple[int, int]:
+    """How many slots this worker may fill, and how many its lease must record.
+
+    A slot is recorded before it is used and until it is empty, so all workers together keep the cap.
+    """
     wishes = {lease.pk: lease.wanted for lease in live} | {mine.pk: wanted}
     share = fair_shares(run.concurrency, wishes)[mine.pk] if len(live) > 1 else run.concurrency
     slots = min(share, run.concurrency - sum(lease.slots for lease in live if lease is not mine))
-    held = max(slots, min(in_use, mine.slots))
-    if (held, wanted) != (mine.slots, mine.wanted):
-        Lease.objects.filter(pk=mine.pk).update(slots=held, wanted=wanted)
-    return max(slots, 0)
+    return max(slots, 0), max(slots, min(in_use, mine.slots))

@@ -1,12 +1,14 @@
 import asyncio
+import re
 from datetime import timedelta
 
 import pytest
 from django.db import OperationalError, connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from everdict.errors import Conflict
-from schedules import runs
+from schedules import runs, sweeper
 from schedules.engine import endings, leases, watch, writer
 from schedules.engine.attempts import attempt
 from schedules.models import Lease, Run
@@ -149,3 +151,30 @@ def test_a_dropped_connection_neither_loses_nor_doubles_a_checkpoint(start, coun
         5,
         list(range(5)),
     )
+
+
+def test_a_process_that_slept_past_its_lease_does_not_take_it_from_itself(start, counting):
+    def wake_up():
+        Lease.objects.update(expires_at=timezone.now() - timedelta(hours=8))
+        sweeper.sweep()
+
+    counting.before = lambda number: elsewhere(wake_up)
+    assert (worked(start(total=3, concurrency=1)).status, counting.calls) == ("succeeded", [0, 1, 2])
+
+
+def test_a_look_that_changes_nothing_takes_no_lock(start):
+    lease = leases.acquire(start().pk)
+    watcher = watch.Watch(lease, yields=False)
+    assert watcher.look(wanted=1, in_use=0).slots == 1
+    with CaptureQueriesContext(connection) as queries:
+        assert watcher.look(wanted=1, in_use=1).slots == 1
+    assert [query for query in queries if re.search("BEGIN|UPDATE", query["sql"])] == []
+
+
+@pytest.mark.cluster
+def test_a_workers_wrong_clock_neither_ends_a_run_early_nor_dates_it(start, monkeypatch):
+    run = start(deadline_at=timezone.now() + timedelta(hours=1))
+    monkeypatch.setattr(timezone, "now", lambda: run.deadline_at + timedelta(hours=1))
+    run = worked(run)
+    assert (run.status, run.done) == ("succeeded", 5)
+    assert max(run.queued_at, run.started_at, run.finished_at) < run.deadline_at
