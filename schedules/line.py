@@ -15,6 +15,8 @@ from schedules.presence import EVERY_LANE
 
 LOOKAHEAD = 200
 FRESH_SECONDS = 0.5
+LULL_SECONDS = 0.02
+PATIENCE_SECONDS = 0.5
 
 
 class Line:
@@ -22,23 +24,39 @@ class Line:
 
     def __init__(self, lanes: Sequence[str]) -> None:
         self.lanes = lanes
+        self._door = threading.Lock()
         self._lock = threading.Lock()
         self._waiting: dict[int, deque[UUID]] = {}
         self._stale_at = 0.0
         self._taken: dict[UUID, int] = {}
+        self._latest: UUID | None = None
         self._served_at: dict[int, float] = {}
 
     @contextmanager
     def turn(self) -> Iterator[UUID | None]:
         """The run whose turn it is, which no other thread is offered meanwhile."""
-        with self._lock:
-            run_id = self._take()
+        with self._door:
+            self._wait_for_a_lull()
+            with self._lock:
+                run_id = self._latest = self._take()
         try:
             yield run_id
         finally:
             if run_id:
                 with self._lock:
                     del self._taken[run_id]
+
+    def _wait_for_a_lull(self) -> None:
+        """In a backlog, let the latest run end or start waiting for its calls before another begins.
+
+        Threads that all compute only fight for the interpreter and the database, and make the clock late.
+        """
+        give_up = time.monotonic() + PATIENCE_SECONDS
+        while self._latest in self._taken and self._waiting and time.monotonic() < give_up:
+            before = time.process_time()
+            time.sleep(LULL_SECONDS)
+            if time.process_time() - before < LULL_SECONDS / 20:
+                return
 
     def _take(self) -> UUID | None:
         if not self._waiting or time.monotonic() > self._stale_at:
