@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
-from django.utils import timezone
-
 from evaluation.catalog.datasets import CASE_ROWS, case_row
 from evaluation.catalog.models import CaseRow
 from evaluation.scorecards.trials import Trials
@@ -92,7 +90,7 @@ class Puller:
             if isinstance(batch, BaseException):
                 raise batch
             traces |= {trace.id: trace for trace in batch}
-        overdue = timezone.now().timestamp() - self._spec.wait
+        overdue = self._pull.end.timestamp() - self._spec.wait
         ready = {}
         for row, sighting in wanted.items():
             trace = traces.get(sighting.trace_id) or Trace(

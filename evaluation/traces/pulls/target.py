@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from django.utils import timezone
 from msgspec import UNSET
 
 from evaluation.catalog.judges import JUDGES
@@ -22,6 +21,7 @@ from everdict.errors import Invalid, within
 from everdict.providers.supplies import pin_models
 from everdict.workspaces.models import Workspace
 from everdict.workspaces.sections import to_json
+from schedules.engine import shared_time
 from schedules.models import Run
 from schedules.targets import Estimate, Loader, Outcome, Plan, Work
 
@@ -44,7 +44,7 @@ class PullTarget(ScoredTarget[PullSpec]):
 
     def plan(self, run: Run) -> Plan:
         Scorecard.objects.create(workspace=run.workspace, run=run)
-        feeds.begin(run, timezone.now())
+        feeds.begin(run, shared_time.now())
         return Plan(planned=0, concurrency=self.payload(run.payload).concurrency)
 
     def open(self, work: Work) -> Loader:
@@ -81,8 +81,8 @@ class PullTarget(ScoredTarget[PullSpec]):
 
 
 def _pull_of(run: Run) -> Pull | None:
-    """None until the run is planned."""
-    return getattr(run, "pull", None)
+    """None until the run is planned, even if that happened after this copy of it was read."""
+    return None if run.pins is None else getattr(run, "pull", None)
 
 
 def _pins(workspace: Workspace, payload: PullSpec) -> PullPins:

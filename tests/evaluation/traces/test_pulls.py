@@ -4,6 +4,8 @@ from evaluation.catalog.models import CaseRow
 from evaluation.traces.pulls import target
 from evaluation.traces.pulls.spec import PullSpec
 from everdict.alerts.models import Event
+from schedules import results
+from schedules.models import Run
 from tests.evaluation.traces.pulling import ago, counts, failing, ids, judged, pulling, recent
 from tests.projects import write
 from tests.servers.platforms.otlp import OtlpFile
@@ -143,6 +145,13 @@ def test_the_estimate_follows_the_last_pulls_traffic(run, operator, mlflow, serv
     spent = run(pulling(mlflow, server)).json["scorecard"]["usage"]["usd"]
     half = target.PullTarget().estimate(operator.workspace, PullSpec(source="prod", sample=0.5))
     assert (half.calls, half.usd) == (5, pytest.approx(spent / 2))
+
+
+def test_a_run_that_was_read_just_before_it_was_planned_can_be_shown(run, mlflow):
+    run(pulling(mlflow))
+    stale = Run.objects.get()
+    stale.pins = None
+    assert results.show(stale)["pull"] is None
 
 
 def test_the_summary_says_what_was_taken(cli, mlflow, tmp_path):
