@@ -47,6 +47,7 @@ KINDS["pull"] = Kind(
         WATCH_HELP
         | {
             "scope": _SCOPE,
+            "limit": "Traces a run. Empty means 5,000 if there is a judge.",
             "sample": "The share of traces to score, up to 1.",
             "judges": "With none ticked, the source's own.",
             "write_back": "Put the scores on the traces at the source.",

@@ -84,7 +84,7 @@ def _line(key: inspect.Field) -> Input:
     has_default = isinstance(key.default, str | int | float) and key.default != ""
     widget = forms.TextInput({"placeholder": _plainly(key.default) if has_default else ""})
     if spells_null(key):
-        field = forms.CharField(widget=widget, help_text=f'Write "{NONE}" for none.')
+        field = forms.CharField(widget=widget, help_text=f'"{NONE}" turns it off.')
         return Input(field, _plainly, lambda text: None if text == NONE else text)
     return Input(forms.CharField(widget=widget), _plainly)
 

@@ -37,7 +37,7 @@ def test_pages_and_buttons_keep_to_workspace_and_role(root, furnished):
         assert stranger.get(path).url.startswith("/admin/login/")
         page = neighbour.get(path)
         assert page.status == 404 or "private" not in page.html.replace(path, ""), path
-        assert "planted" not in page.html.replace(path, ""), path
+        assert MARKUP not in page.text, path
         assert [form.action for form in viewer.get(path).posting] == [], path
     for path in writes.values():
         assert stranger.post(path).url.startswith("/admin/login/")
@@ -69,7 +69,7 @@ def test_queries_do_not_grow_with_the_data(root, operator, server, tmp_path, fur
             root.client.get(path)
         return len(captured)
 
-    paths = {route_of(page.url): page.url for page in root.crawl(each=2)}.values()
+    paths = {route_of(page.url): page.url for page in reversed(root.crawl(each=2))}.values()
     before = {path: queries(path) for path in paths}
     furnish(operator, server, tmp_path, "more")
     root.get("spend/")  # The first look at new charges sums them up.
