@@ -15,6 +15,8 @@ from everdict.api.sections import Definition, created
 from everdict.errors import Invalid, within
 from everdict.specs import Id, Ref
 from everdict.workspaces.access import Role
+from everdict.workspaces.masking import masked
+from everdict.workspaces.sections import to_json
 
 
 class CaseFilter(Paging):
@@ -31,11 +33,11 @@ class Upload(Struct):
 def list_cases(call: Call, name: str, query: CaseFilter) -> Page[dict[str, Any]]:
     """List a dataset's cases, in their order."""
     dataset = DATASETS.get(call.workspace, Ref(id=name, version=query.version))
-    return page(call, query, dataset.cases.all(), _show, "pk", key__in=query.id)
 
+    def show(rows: list[CaseRow]) -> list[object]:
+        return [masked(call.actor, to_json(row.case)) for row in rows]
 
-def _show(rows: list[CaseRow]) -> list[object]:
-    return [row.case for row in rows]
+    return page(call, query, dataset.cases.all(), show, "pk", key__in=query.id)
 
 
 @endpoint(Role.MEMBER, 201, 200, takes=Upload, gives=Definition, parser=MultiPartParser)

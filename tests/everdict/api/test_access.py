@@ -9,6 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import get_resolver
 
+from evaluation.catalog.datasets import DATASETS
 from everdict import no_auth
 from everdict.api.schema import endpoints
 from everdict.workspaces import keys
@@ -165,6 +166,16 @@ def test_credentials_written_into_a_definition_are_hidden_below_admin(db):
         text = Caller(role=Role.MEMBER).get(path).text
         assert "X-Key" in text
         assert "abc" not in text
+
+
+def test_variables_written_into_a_grader_are_hidden_below_admin(operator):
+    graders = [{"id": "command", "config": {"command": "true", "env": {"TOKEN": "planted"}}}]
+    DATASETS.save(operator, {"id": "d", "graders": graders, "cases": [{"task": "t", "graders": graders}]})
+    for path in ("/datasets", "/datasets/d", "/datasets/d/cases"):
+        assert "planted" in Caller().get(path).text
+        text = Caller(role=Role.MEMBER).get(path).text
+        assert "TOKEN" in text
+        assert "planted" not in text
 
 
 def test_a_key_is_printed_once_stored_hashed_and_can_be_revoked(cli):
