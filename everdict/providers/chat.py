@@ -45,7 +45,7 @@ class Message(Struct, frozen=True, omit_defaults=True):
     tool_calls: list[ToolCall] = []
     tool_call_id: str = ""
     is_error: bool = False
-    thinking: list[dict[str, Any]] = []  # Signed blocks that Anthropic wants back with a tool's result.
+    thinking: list[dict[str, Any]] = []  # Reasoning that the provider wants back with a tool's result.
 
 
 class Reply(Struct, frozen=True):

@@ -40,6 +40,7 @@ _OUT_OF_CREDIT = re.compile(
     r"|credit balance is too low|reached your (specified )?(workspace )?(API usage|spend) limit"
 )
 _TOO_LONG = re.compile(r"context[ _](length|window|size|limit)|(prompt|input) is too long", re.IGNORECASE)
+_STALE_THINKING = re.compile(r"signature.{0,8}thinking.{0,3}block|thinking.{0,80}cannot be modified")
 
 
 class ModelClient:
@@ -79,6 +80,10 @@ class ModelClient:
         body.update(self.spec.parameters, **parameters or {})
         body["model"] = self.spec.model
         response = await self._endpoint.send(json=body, deadline=deadline)
+        if _disowns_thinking(response) and any(message.thinking for message in messages):
+            bare = [msgspec.structs.replace(message, thinking=[]) for message in messages]
+            body["messages"] = self._format.request(bare, system, tools)["messages"]
+            response = await self._endpoint.send(json=body, deadline=deadline)
         if not response.ok:
             raise self._error(response)
         try:
@@ -99,6 +104,11 @@ class ModelClient:
             return Outage(f'Check the base_url, model and key of "{self.spec.id}". {shown}')
         too_long = response.status == 413 or _TOO_LONG.search(shown)
         return TooLong(shown) if too_long else Rejected(shown)
+
+
+def _disowns_thinking(response: Response) -> bool:
+    """Anthropic binds thinking to all that came before it, which a shortened thread no longer matches."""
+    return response.status == 400 and bool(_STALE_THINKING.search(response.text))
 
 
 def _out_of_credit(response: Response) -> bool:

@@ -25,6 +25,7 @@ class _Function(Struct):
 class _Call(Struct):
     function: _Function
     id: str | None = None
+    extra_content: Any = None
 
 
 class _Part(Struct):
@@ -35,6 +36,7 @@ class _Message(Struct):
     content: str | list[_Part] | None = None
     refusal: str | None = None
     tool_calls: list[_Call] | None = None
+    reasoning_content: Any = None
 
 
 class _Choice(Struct):
@@ -77,7 +79,8 @@ def read(response: Response) -> tuple[Message, Stop, Usage | None]:
         for call in said.tool_calls or ()
     ]
     stop = "refused" if said.refusal else _STOPS.get(choice.finish_reason, "done")
-    return Message("assistant", text or said.refusal or "", calls), stop, read_usage(completion.usage)
+    message = Message("assistant", text or said.refusal or "", calls, thinking=_thinking(said))
+    return message, stop, read_usage(completion.usage)
 
 
 def arguments(written: dict[str, Any] | str | None) -> dict[str, Any] | str:
@@ -89,6 +92,18 @@ def arguments(written: dict[str, Any] | str | None) -> dict[str, Any] | str:
         return written
 
 
+def _thinking(said: _Message) -> list[dict[str, Any]]:
+    """DeepSeek refuses a tool's result without its reasoning, and Gemini without its call's signature."""
+    kept = [
+        {"call": index, "extra_content": call.extra_content}
+        for index, call in enumerate(said.tool_calls or ())
+        if call.extra_content
+    ]
+    if said.tool_calls and said.reasoning_content is not None:
+        kept.append({"reasoning_content": said.reasoning_content})
+    return kept
+
+
 def _written(message: Message) -> dict[str, Any]:
     written: dict[str, Any] = {"role": message.role, "content": message.text}
     if message.role == "tool":
@@ -96,6 +111,11 @@ def _written(message: Message) -> dict[str, Any]:
     elif message.tool_calls:
         written["content"] = message.text or None
         written["tool_calls"] = [_written_call(call) for call in message.tool_calls]
+        for kept in message.thinking:
+            if "extra_content" in kept:
+                written["tool_calls"][kept["call"]]["extra_content"] = kept["extra_content"]
+            elif "reasoning_content" in kept:
+                written |= kept
     return written
 
 

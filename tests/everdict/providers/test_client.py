@@ -109,6 +109,32 @@ def test_anthropic_gets_its_thinking_back_and_all_results_in_one_turn():
     ]
 
 
+def test_thinking_that_anthropic_no_longer_accepts_is_left_out():
+    content = [
+        {"type": "thinking", "thinking": "Hm.", "signature": "s"},
+        {"type": "tool_use", "id": "a", "name": "search", "input": {"q": "a"}},
+    ]
+    stale = Raw(400, {"error": {"message": "messages.1.content.0: Invalid `signature` in `thinking` block."}})
+    with Mock([Raw(200, {"content": content}), stale, "done"]) as server:
+        converse(server, "anthropic")
+    assert [request.json["messages"][1]["content"] for request in server.requests[1:]] == [
+        content,
+        content[1:],
+    ]
+
+
+def test_compatible_servers_get_their_reasoning_and_signatures_back():
+    calls = [
+        {"id": q, "type": "function", "function": {"name": "search", "arguments": f'{{"q":"{q}"}}'}}
+        for q in "ab"
+    ]
+    calls[0]["extra_content"] = {"google": {"thought_signature": "s"}}
+    said = {"role": "assistant", "content": None, "reasoning_content": "Hm.", "tool_calls": calls}
+    with Mock([Raw(200, {"choices": [{"message": said}]}), "done"]) as server:
+        converse(server, "openai")
+    assert server.requests[1].json["messages"][1] == said
+
+
 def test_broken_tool_arguments_are_kept_as_text():
     message = {"tool_calls": [{"id": "1", "function": {"name": "search", "arguments": '{"q": '}}]}
     with Mock(Raw(200, {"choices": [{"message": message}]})) as server:
