@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 
 from everdict.database import Row, Table
 from everdict.spend.ledger import CHARGES, Call
@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-CONNECTION_ERRORS = (OperationalError, InterfaceError)
+# PostgreSQL reports a session that it timed out, and a standby that cannot write, as internal errors.
+CONNECTION_ERRORS = (OperationalError, InterfaceError, InternalError)
 
 # A late worker must not overwrite its successor's results: once its lease is gone, this matches no row.
 _FENCE = (
