@@ -1,6 +1,7 @@
 """Every call to another server goes through here, and so shares one way of waiting and retrying."""
 
 import asyncio
+import string
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 MAX_REPLY_BYTES = 64 * 2**20
 TRANSIENT = frozenset((408, 429, *range(500, 600)))
+
+_IN_A_SECRET = string.ascii_letters + string.digits + string.punctuation.replace('"', "")
 
 
 class Http:
@@ -133,7 +136,10 @@ class Endpoint:
         for value in self.headers.values():
             if len(token := value.rpartition(" ")[2]) >= 8:
                 text = text.replace(token, "***")
-        return f"{self.server} answered HTTP {response.status}: {' '.join(text.split())[:500]}".rstrip(": ")
+        if len(text := " ".join(text.split())) > 500:
+            # Half of a secret would not be recognised and scrubbed, so the word that is cut goes whole.
+            text = text[:500].rstrip(_IN_A_SECRET) + "…"
+        return f"{self.server} answered HTTP {response.status}: {text}".rstrip(": ")
 
     async def _take_turn(self) -> None:
         # Only the head of the line watches the clock, so a canceled caller has booked nothing.
