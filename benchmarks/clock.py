@@ -57,9 +57,8 @@ def main():
         print(f"Idle with {options.schedules:,} schedules: {idle_share(processes):.2%} of a core")
         before = cpu_seconds(processes)
         burst(options.due)
-        print(
-            f"CPU for each run, without the database's: {(cpu_seconds(processes) - before) / options.due * 1000:.0f} ms"
-        )
+        each = (cpu_seconds(processes) - before) / options.due
+        print(f"CPU for each run, without the database's: {each * 1000:.0f} ms")
 
 
 def seed(count):

@@ -72,6 +72,6 @@ def when(moment: datetime | None) -> str:
 
 def duration(seconds: float) -> str:
     if seconds < 60:
-        return f"{seconds:.1f} s" if seconds >= 0.1 else f"{seconds * 1000:.0f} ms"
+        return f"{seconds:.1f} s" if seconds >= 0.1 else f"{float(f'{seconds * 1000:.2g}'):g} ms"
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"

@@ -9,11 +9,10 @@ from uuid import UUID
 from celery import shared_task, signals
 from django.conf import settings
 from django.db import close_old_connections
-from django.utils import timezone
 
 from schedules import periodic, presence, sweeper
 from schedules.clock import firing
-from schedules.engine import attempts, hints, shutdown
+from schedules.engine import attempts, hints, shared_time, shutdown
 from schedules.line import Line
 from schedules.models import Run, Schedule
 from schedules.repeating import Repeater, surviving
@@ -47,7 +46,7 @@ def _attempt(run_id: UUID) -> None:
         attempts.attempt(run_id)
     except Exception:
         # A run that breaks every attempt must not stay at the head of the line.
-        Run.objects.filter(pk=run_id).update(queued_at=timezone.now())
+        Run.objects.filter(pk=run_id).update(queued_at=shared_time.now())
         raise
 
 
@@ -55,7 +54,7 @@ def _attempt(run_id: UUID) -> None:
 def fire(schedule_id: int) -> None:
     """Only a stock beat sends this."""
     close_old_connections()
-    firing.fire_due(timezone.now(), Schedule.objects.filter(pk=schedule_id))
+    firing.fire_due(shared_time.now(), Schedule.objects.filter(pk=schedule_id))
     sweeper.sweep()
 
 

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from everdict.workspaces.sections import SECTIONS
 from schedules.clock import firing
+from schedules.engine import shared_time
 from schedules.section import SCHEDULES
 from tests.projects import project
 
@@ -28,6 +29,7 @@ def clock(monkeypatch):
     """Stands at noon on a Monday until it is moved."""
     moved = MovedClock()
     monkeypatch.setattr(timezone, "now", lambda: moved.now)
+    monkeypatch.setattr(shared_time, "now", lambda: moved.now)
     return moved
 
 
