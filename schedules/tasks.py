@@ -54,8 +54,9 @@ def _attempt(run_id: UUID) -> None:
 def fire(schedule_id: int) -> None:
     """Only a stock beat sends this."""
     close_old_connections()
-    firing.fire_due(shared_time.now(), Schedule.objects.filter(pk=schedule_id))
-    sweeper.sweep()
+    with surviving("The worker"):
+        firing.fire_due(shared_time.now(), Schedule.objects.filter(pk=schedule_id))
+        sweeper.sweep()
 
 
 @signals.beat_init.connect
