@@ -124,6 +124,8 @@ def summary_of(scorecard: Scorecard) -> Summary:
 
 
 def show(scorecard: Scorecard) -> dict[str, Any]:
+    if scorecard.run.active:
+        scorecard.summary = None  # The run may have ended between reading it and reading its scorecard.
     pins, summary = scorecard.pins, summary_of(scorecard)
     return {
         "id": str(scorecard.run_id),

@@ -4,6 +4,7 @@ import pytest
 
 from evaluation.catalog.models import Harness
 from evaluation.scorecards.models import Trial
+from schedules import results
 from schedules.models import Run
 from tests.projects import project, write
 from tests.servers.mock import Raw, verdict
@@ -114,3 +115,10 @@ def test_editing_a_python_agent_makes_the_next_version_without_another_apply(cli
     write(tmp_path, "def answer(task): return 't0'", "agent.py")
     scorecard = cli("runschedule", "nightly", "--json").json["scorecard"]
     assert (scorecard["harness"], scorecard["trials"]["passed"]) == ({"id": "agent", "version": "2"}, 1)
+
+
+def test_a_run_that_ends_while_it_is_being_shown_has_no_pass_rate_yet(run, server):
+    run(project(server.url))
+    read_earlier = Run.objects.get()
+    read_earlier.status = "running"
+    assert results.show_all([read_earlier])[0]["scorecard"]["pass_rate"] is None

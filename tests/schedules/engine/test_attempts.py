@@ -1,5 +1,6 @@
 import asyncio
 import re
+import select
 from datetime import timedelta
 
 import pytest
@@ -178,3 +179,22 @@ def test_a_workers_wrong_clock_neither_ends_a_run_early_nor_dates_it(start, monk
     run = worked(run)
     assert (run.status, run.done) == ("succeeded", 5)
     assert max(run.queued_at, run.started_at, run.finished_at) < run.deadline_at
+
+
+@pytest.mark.cluster
+def test_a_worker_that_froze_inside_a_transaction_goes_on_when_it_thaws(start, counting, monkeypatch):
+    plan = counting.plan
+
+    def freezing(run):
+        monkeypatch.setattr(counting, "plan", plan)
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 200")
+            hung_up = select.select([connection.connection.fileno()], [], [], 60)[0]
+        assert hung_up
+        return plan(run)
+
+    monkeypatch.setattr(counting, "plan", freezing)
+    run = start()
+    with pytest.raises(writer.CONNECTION_ERRORS):
+        attempt(run.pk)
+    assert worked(run).status == "succeeded"
