@@ -1,5 +1,6 @@
 """The entry point of both `everdict` and `manage.py`."""
 
+import atexit
 import gc
 import os
 import sys
@@ -34,6 +35,7 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "everdict.settings" + ".core" * (command in HEADLESS)
     # Imports make many objects and no garbage, so collecting during them only costs time.
     gc.disable()
+    atexit.register(gc.freeze)  # Nor is there a point in collecting on the way out.
     import django
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
