@@ -48,10 +48,11 @@ EntryPages(
 
 @action("agents/<name>/start/", "agent-start")
 def start(visit: Visit, name: str) -> Done:
+    agent = AGENTS.get(visit.workspace, name)
     wanted = parse(list[Driver], visit.request.POST.getlist("driver"))
     if not wanted:
         raise Invalid("choose at least one driver.")
-    drivers.start(visit.actor, AGENTS.get(visit.workspace, name), wanted)
+    drivers.start(visit.actor, agent, wanted)
     return Done(f"{name} is started.")
 
 

@@ -61,7 +61,8 @@ KINDS["pull"] = Kind(
 
 @action("scorecards/<name>/promote/", "scorecard-promote")
 def promote(visit: Visit, name: str) -> Done:
+    run = runs.find(visit.workspace, name)
     wanted = parse(promotion.PromotionSpec, {"dataset": visit.asked("dataset")})
-    made = promotion.promote(visit.actor, runs.find(visit.workspace, name), wanted)
+    made = promotion.promote(visit.actor, run, wanted)
     told = f"{made.added:,} added and {made.skipped:,} skipped. {made.warning or ''}"
     return Done(told.strip(), url("dataset", made.dataset.id))

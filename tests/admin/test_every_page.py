@@ -3,6 +3,7 @@
 import re
 from urllib.parse import quote
 
+import pytest
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -28,6 +29,7 @@ def test_planted_markup_shows_as_text_and_secrets_never_show(root, furnished):
     assert shown >= {"index", "trial", "diff", "scorecard", "dataset", "chore", "session", "report", "events"}
 
 
+@pytest.mark.once
 def test_pages_and_buttons_keep_to_workspace_and_role(root, furnished):
     viewer, neighbour, stranger = Surfer(Role.VIEWER), Surfer(Role.ADMIN, "next-door"), Client()
     pages = root.crawl()
@@ -47,6 +49,7 @@ def test_pages_and_buttons_keep_to_workspace_and_role(root, furnished):
             assert neighbour.post(path).status == 404, path
 
 
+@pytest.mark.once
 def test_saving_an_untouched_form_changes_nothing(root, operator, furnished):
     def definitions():
         return [
@@ -63,6 +66,7 @@ def test_saving_an_untouched_form_changes_nothing(root, operator, furnished):
     assert definitions() == before
 
 
+@pytest.mark.once
 def test_queries_do_not_grow_with_the_data(root, operator, server, tmp_path, furnished):
     def queries(path):
         with CaptureQueriesContext(connection) as captured:

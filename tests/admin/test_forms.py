@@ -7,6 +7,8 @@ from everdict.spend.models import Charge
 from everdict.workspaces.access import Actor, Role, open_workspace
 from everdict.workspaces.sections import SECTIONS
 from schedules.models import Run, Schedule
+from tests.admin.furnishing import furnish
+from tests.admin.surfing import route_of
 from tests.projects import project
 from tests.servers.mock import Raw
 
@@ -136,3 +138,30 @@ def test_chore_editor_writes_the_file_and_notices_a_change_made_meanwhile(root):
     assert "Added in an editor" in file.read_text()
     root.post(form.action, refused.form.values)
     assert file.read_bytes() == b"---\nenabled: false # for now\n---\nMine."
+
+
+@pytest.mark.once
+def test_every_button_does_its_work_or_says_why_not(root, operator, server, tmp_path):
+    furnish(operator, server, tmp_path)
+    buttons = {
+        route_of(form.action): form
+        for page in root.crawl()
+        for form in page.posting
+        if form.action != page.url
+    }
+    typed = {"agent": "private", "dataset": "promoted", "name": "staging"}
+    told = {}
+    for route in sorted(
+        buttons, key=lambda route: (route == "agent-delete", "delete" in route, "cancel" in route)
+    ):
+        form = buttons[route]
+        page = root.post(
+            form.action, typed | {key: value for key, value in form.values.items() if any(value)}
+        )
+        assert page.status == 200, route
+        told[route] = page.text
+    assert "new normal" in told["baseline-accept"]
+    assert "1 added" in told["scorecard-promote"]
+    assert "Rescore run" in told["scorecard-rescore"]
+    assert "The test arrived" in told["alert-test"]
+    assert "Change or delete it first" in told["source-delete"]
