@@ -1,12 +1,9 @@
 """Reports through the API, through alerts, and across a crash."""
 
-import re
-
 from everdict.workspaces.access import Role
 from schedules.engine import attempts
 from tests.evaluation.reports.test_reports import narrated, weekly
 from tests.everdict.api.calling import Caller
-from tests.installation import ROOT
 from tests.projects import write
 from tests.servers.mock import Mock
 from tests.waiting import wait_for
@@ -73,10 +70,3 @@ def test_a_run_killed_during_the_narrative_resumes_as_one_report(install, tmp_pa
         assert "> Quiet week." in install.run("runschedule", file).out
     for table in ("schedules_run", "reports_report", "spend_charge", "alerts_event"):
         assert install.query(f"SELECT count(*) FROM {table}") == [(1,)]
-
-
-def test_the_manuals_examples_run(cli, tmp_path):
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/reports.md").read_text(), re.DOTALL)
-    result = cli("runschedule", write(tmp_path, "".join(blocks), "everdict.yaml"))
-    assert (result.code, result.err) == (0, "")
-    assert "# Retrieval, last 30 days" in result.out

@@ -4,15 +4,14 @@ import shutil
 import pytest
 import yaml
 
-from tests.installation import ROOT
+from tests.manual.pages import runs
 from tests.projects import project, write
-
-WORKFLOW = yaml.safe_load((ROOT / "docs/ci.md").read_text().split("```")[1].removeprefix("yaml"))
 
 
 @pytest.mark.once
-def test_the_documented_workflow_holds_a_pull_request_against_main(install, server):
-    steps = [step.get("run", "") for step in WORKFLOW["jobs"]["evals"]["steps"]]
+@runs("ci.md", workflow="jobs:")
+def test_the_workflow_holds_a_pull_request_against_main(workflow, install, server):
+    steps = [step.get("run", "") for step in yaml.safe_load(workflow)["jobs"]["evals"]["steps"]]
     accept, run, summarize = (
         shlex.split(step.split(">>")[0])[1:] for step in steps if step.startswith("everdict")
     )
