@@ -1,0 +1,114 @@
+"""Lets a seeded series of faults loose on a site, and waits for the calm after it."""
+
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from tests.faults.storm.observer import UNREACHABLE, Observer
+from tests.faults.storm.provider import Provider
+from tests.faults.storm.site import Site
+from tests.faults.storm.workload import EVERY_SECONDS, KINDS, Workload
+from tests.schedules.service import count
+from tests.servers.mock import Mock
+from tests.servers.platforms.phoenix import PhoenixStandIn
+from tests.waiting import wait_for
+
+CALM_WITHIN_SECONDS = 60
+
+
+@dataclass
+class Aftermath:
+    """Faults began at `since`, and every occurrence up to `until` was due."""
+
+    site: Site
+    workload: Workload
+    observer: Observer
+    api: str
+    since: datetime
+    until: datetime
+
+
+def forecast(kinds, number, seed):
+    """Each kind comes once in every round, in the seed's order. The first of them lasts longest."""
+    dice, faults = random.Random(seed), list(kinds)
+    while len(faults) < number:
+        faults += dice.sample(kinds, len(kinds))
+    faults[1 : len(kinds)] = dice.sample(kinds[1:], len(kinds) - 1)
+    return faults[:number]
+
+
+@contextmanager
+def storm(make_site, install, faults, seed, gap, say=print):
+    """Gives the aftermath, while the site still runs. Faults start about `gap` seconds apart, and overlap."""
+    provider = Provider(install.folder / "effects")
+    with Mock(provider) as server, PhoenixStandIn() as platform:
+        site, workload = make_site(install, provider), Workload(install, server.url, platform)
+        workload.apply()
+        api = site.open()
+        workload.open_sessions(api)
+        observer, since = Observer(site, api), datetime.now(UTC)
+        with _every(0.5, observer.look):
+            with _every(EVERY_SECONDS, workload.feed):
+                wait_for(lambda: site.at_work and provider.accepted > 8)
+                _strike(site, faults, seed, gap, say)
+                wait_for(lambda: len(install.query("SELECT DISTINCT kind FROM schedules_run")) == len(KINDS))
+            until = _calm_down(install)
+        yield Aftermath(site, workload, observer, api, since, until)
+
+
+def _strike(site, faults, seed, gap, say):
+    dice, struck = random.Random(seed), []
+    with ThreadPoolExecutor(32) as pool:
+        for number, name in enumerate(faults, 1):
+            say(f"{datetime.now(UTC):%H:%M:%S.%f} fault {number}: {name}")
+            struck.append(pool.submit(getattr(site, name), random.Random(dice.random())))
+            time.sleep(gap * dice.uniform(0.5, 1.5))
+            for fault in struck:
+                if fault.done():
+                    fault.result()
+    for fault in struck:
+        fault.result()
+
+
+def _calm_down(install):
+    """Let no recurring schedule fire after this moment, and give all else time to end."""
+    until = datetime.now(UTC)
+    give_up = time.monotonic() + CALM_WITHIN_SECONDS
+    later = f"at IS NULL AND next_fire_at > '{until:%Y-%m-%d %H:%M:%S.%f}'"
+    while time.monotonic() < give_up:
+        with suppress(*UNREACHABLE):
+            install.query(f"UPDATE schedules_schedule SET next_fire_at = NULL WHERE {later}")
+            if not any(count(install, *what) for what in UNFINISHED):
+                break
+        time.sleep(0.5)
+    return until
+
+
+UNFINISHED = (
+    ("schedules_schedule", "next_fire_at IS NOT NULL"),
+    ("schedules_run", "status IN ('queued', 'running')"),
+    ("schedules_lease", "TRUE"),
+    ("alerts_delivery", "status != 'delivered'"),
+)
+
+
+@contextmanager
+def _every(seconds, step):
+    over = threading.Event()
+
+    def repeat():
+        step()
+        while not over.wait(seconds):
+            step()
+
+    with ThreadPoolExecutor(1) as pool:
+        repeating = pool.submit(repeat)
+        try:
+            yield
+        finally:
+            over.set()
+        repeating.result()
