@@ -33,8 +33,7 @@ class Clock(DatabaseScheduler):
         super().__init__(*args, **kwargs)  # type: ignore[no-untyped-call]
 
     def setup_schedule(self) -> None:
-        entries = {task: {"task": task, "schedule": every} for task, every in duties.HOUSEKEEPING.items()}
-        self.update_from_dict(entries)  # type: ignore[no-untyped-call]
+        """Makes no query, since an error here would end a clock that starts while the database is away."""
         # Whatever waits on the broker or on an app has its own thread, and so cannot make a fire late.
         self._sweeper = Repeater("The sweeper", sweeper.sweep, SWEEP_SECONDS)
         self._repeaters = [self._sweeper]
@@ -56,6 +55,8 @@ class Clock(DatabaseScheduler):
                 self._report_at = time.monotonic() + presence.REPORT_SECONDS
             if time.monotonic() >= self._stock_at:
                 self._stock_at = time.monotonic() + STOCK_SECONDS
+                if self._schedule is None:
+                    self._add_housekeeping()
                 self._stock_at = time.monotonic() + min(super().tick(*args, **kwargs), STOCK_SECONDS)
         return pause
 
@@ -65,6 +66,11 @@ class Clock(DatabaseScheduler):
         with surviving("The clock"):
             presence.leave(self._name)
             super().close()
+
+    def _add_housekeeping(self) -> None:
+        for task, every in duties.HOUSEKEEPING.items():
+            self.Entry.from_entry(task, app=self.app, task=task, schedule=every)
+        self._schedule = self.all_as_schedule()
 
     def _fire_due(self) -> float:
         """Goes by the database's time, so that all clocks agree."""

@@ -2,6 +2,7 @@ import threading
 from datetime import timedelta
 
 import pytest
+from django.db import OperationalError, connection
 from django.utils import timezone
 from django_celery_beat.models import PeriodicTask
 
@@ -48,12 +49,24 @@ def test_tick_fires_what_is_due_and_leaves_schedules_out_of_the_stock_reload(sta
 
 def test_housekeeping_is_an_ordinary_periodic_task(start):
     duties.housekeeping("tidy.up", every=3600)
-    start()
+    start().tick()
     PeriodicTask.objects.update(last_run_at=timezone.now() - timedelta(hours=2))
     with app.connection_for_write() as broker:
         broker.default_channel.queue_purge("default")
         start().tick()
         assert broker.default_channel.basic_get("default", no_ack=True).headers["task"] == "tidy.up"
+
+
+def test_clock_that_starts_while_the_database_is_away_goes_on_once_it_is_back(start):
+    def away(*arguments):
+        raise OperationalError("the database system is starting up")
+
+    duties.housekeeping("tidy.up", every=3600)
+    with connection.execute_wrapper(away):
+        clock = start()
+        clock.tick()
+    clock.tick()
+    assert (list(clock.schedule), presence.clock_alive()) == (["tidy.up"], True)
 
 
 def test_failing_duty_is_tried_again_off_the_clocks_thread(start):
