@@ -1,5 +1,6 @@
 """What must hold after any storm. Each check yields a sentence for every breach."""
 
+import re
 from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
 from math import isclose
@@ -107,7 +108,9 @@ def nothing_stuck(after, stored):
 
 def nothing_unforeseen(after, stored):
     for process in after.site.install.processes:
-        if "Traceback" in process.err.read_text():
+        entries = re.split(r"\n(?=\d{4}-)", process.err.read_text())
+        # The stock scheduler logs even an outage that it handles with a traceback.
+        if any("Traceback" in entry and " django_celery_beat.schedulers: " not in entry for entry in entries):
             yield f"There is a traceback in {process.err}."
 
 
