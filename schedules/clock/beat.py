@@ -70,7 +70,7 @@ class Clock(DatabaseScheduler):
     def _add_housekeeping(self) -> None:
         for task, every in duties.HOUSEKEEPING.items():
             self.Entry.from_entry(task, app=self.app, task=task, schedule=every)
-        self._schedule = self.all_as_schedule()
+        self._schedule = self.all_as_schedule()  # type: ignore[no-untyped-call]
 
     def _fire_due(self) -> float:
         """Goes by the database's time, so that all clocks agree."""
