@@ -1,20 +1,15 @@
 """`serve --no-auth`: no key is asked of programs on this machine, but web pages are kept out."""
 
-import ipaddress
 from collections.abc import Callable, Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port
 
+from everdict.api.failures import failure
+from everdict.loopback import is_loopback
+
 MARK = "everdict.no_auth"  # No header can arrive under this name.
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def without_keys(application: WSGIApplication) -> WSGIApplication:
@@ -26,7 +21,6 @@ def without_keys(application: WSGIApplication) -> WSGIApplication:
 
 def guard(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     """Middleware. Any site that the user visits can make their browser call a loopback address."""
-    from everdict.api.failures import failure  # The settings import this module, and DRF reads the settings.
 
     def guarded(request: HttpRequest) -> HttpResponse:
         if request.META.get(MARK) and not _is_local(request):

@@ -1,6 +1,5 @@
 """One HTTP exchange, with no retry. aiohttp is slow to import, so `outbound` loads this at the first call."""
 
-import ipaddress
 import os
 import ssl
 from collections.abc import Mapping
@@ -10,7 +9,9 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from yarl import URL
 
+from everdict.connector import Connector
 from everdict.errors import Halt, Outage
+from everdict.loopback import is_loopback
 from everdict.responses import Response, TooLarge, TooSlow, Unreachable
 
 CONNECT_SECONDS = 10.0
@@ -20,7 +21,7 @@ MAX_REDIRECTS = 5
 class Transport:
     def __init__(self) -> None:
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
+            connector=Connector(),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": "everdict"},
         )
@@ -108,13 +109,6 @@ def _reason(error: OSError) -> str:
 
 def _proxy_for(scheme: str, host: str | None, port: int | None) -> str | None:
     proxy = getproxies().get(scheme)
-    if not proxy or _is_loopback(host or "") or proxy_bypass(f"{host}:{port}"):
+    if not proxy or is_loopback(host or "") or proxy_bypass(f"{host}:{port}"):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

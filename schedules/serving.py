@@ -19,6 +19,7 @@ from schedules.engine import hints, shutdown
 
 log = logging.getLogger(__name__)
 
+START_SECONDS = 10
 WEB_OPTIONS: dict[str, Any] = {
     "threads": 8,
     "connection_limit": 500,
@@ -34,6 +35,7 @@ class Service:
     """Enter the parts that are wanted, then `wait`. Leaving a part drains it."""
 
     def __init__(self) -> None:
+        self.open = threading.Event()  # Requests wait in the listen queue until this is set.
         self._threads: list[threading.Thread] = []
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, self._interrupt)
@@ -44,7 +46,12 @@ class Service:
 
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns of every request that waits.
         server = create_server(application, sockets=[listener], **WEB_OPTIONS)
-        self._start("web server", server.run)
+
+        def serve() -> None:
+            self.open.wait()
+            server.run()
+
+        self._start("web server", serve)
         yield
         server.task_dispatcher.shutdown()
 
@@ -87,6 +94,13 @@ class Service:
     def _interrupt(self, *_: object) -> None:
         """The first signal lets the calls in flight reach their checkpoints, and a second does not."""
         shutdown.request(0 if shutdown.requested() else settings.DRAIN_SECONDS)
+
+
+def wait_until_present() -> None:
+    """Or else a service that is starting well would answer its first `/health` with a failure."""
+    deadline = time.monotonic() + START_SECONDS
+    while not all(map(presence.live, presence.Part)) and time.monotonic() < deadline:
+        time.sleep(0.02)
 
 
 def listen(host: str, port: int) -> socket.socket:

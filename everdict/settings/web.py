@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from everdict.no_auth import is_loopback
+from everdict.loopback import is_loopback
 from everdict.settings import admin, core
 
 INSTALLED_APPS = [

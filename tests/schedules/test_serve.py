@@ -1,5 +1,7 @@
 import socket
+from contextlib import closing, suppress
 from datetime import UTC, datetime
+from http.client import HTTPConnection
 from urllib.error import HTTPError
 from zoneinfo import ZoneInfo
 
@@ -7,6 +9,7 @@ import pytest
 
 from tests.projects import project, write
 from tests.schedules.service import address, apply_yearly, call, count, make_due, wait_for_successes
+from tests.servers.mock import closed_port
 from tests.waiting import wait_for
 
 pytestmark = pytest.mark.once
@@ -54,6 +57,19 @@ def test_posted_schedule_fires_and_records_both_versions(install, server, with_k
     serve.terminate()
     assert serve.result().code == 0
     assert "Traceback" not in serve.err.read_text()
+
+
+def test_first_answer_of_a_starting_service_is_healthy(install):
+    with closed_port() as free:
+        port = free.getsockname()[1]
+
+    def first_answer():
+        with suppress(ConnectionRefusedError), closing(HTTPConnection("127.0.0.1", port)) as connection:
+            connection.request("GET", "/health")
+            return connection.getresponse().status
+
+    install.start("serve", "--port", port)
+    assert wait_for(first_answer, every=0.01) == 200
 
 
 def test_sigterm_drains_and_the_next_start_pays_for_nothing_twice(install, server):

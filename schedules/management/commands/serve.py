@@ -9,6 +9,7 @@ from django.contrib.auth import get_user_model
 
 from everdict import command, no_auth
 from everdict.errors import Invalid
+from everdict.loopback import is_loopback
 from everdict.workspaces.models import ApiKey
 from schedules import serving
 
@@ -27,7 +28,7 @@ class Command(command.Command):
         only.add_argument("--web-only", action="store_true", help="run no clock and no workers")
 
     def run(self, **options: Any) -> int:
-        if options["no_auth"] and not no_auth.is_loopback(options["host"]):
+        if options["no_auth"] and not is_loopback(options["host"]):
             raise Invalid(
                 f"would let anyone who reaches {options['host']} in. Use 127.0.0.1, or keys.", "--no-auth"
             )
@@ -45,6 +46,8 @@ class Command(command.Command):
             if not options["web_only"]:
                 parts.enter_context(service.worker())
                 parts.enter_context(service.clock())
+                serving.wait_until_present()
+            service.open.set()
             self.say("\n".join(lines))
             self.stdout.flush()
             asked = service.wait()
