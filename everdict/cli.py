@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+import traceback
 
 # These never touch the web apps, whose import would be a fifth of their start-up.
 HEADLESS = {
@@ -38,16 +39,25 @@ def main() -> None:
     atexit.register(gc.freeze)  # Nor is there a point in collecting on the way out.
     import django
     from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import execute_from_command_line
+    from django.core.management import execute_from_command_line, get_commands
     from django.db import OperationalError
 
     from everdict import database
+    from everdict.errors import suggestion
 
     try:
         django.setup()
         gc.freeze()
         gc.set_threshold(20_000)
         gc.enable()
+        if command not in (*get_commands(), "help", "--help", "-h"):
+            hint = (
+                "Options follow the command."
+                if command.startswith("-")
+                else suggestion(command, get_commands())
+            )
+            print(f'error: there is no command "{command}". {hint}', file=sys.stderr)
+            sys.exit(2)
         if command == "createsuperuser":
             database.prepare()
         execute_from_command_line()
@@ -57,3 +67,6 @@ def main() -> None:
     except OperationalError as error:
         print(f"error: the database could not be used: {str(error).strip()}", file=sys.stderr)
         sys.exit(3)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(3)  # Python's own 1 would read as a regression.

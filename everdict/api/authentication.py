@@ -42,12 +42,12 @@ class Login(SessionAuthentication):
 
 
 class Nobody(BaseAuthentication):
-    """Under `serve --no-auth`, any caller is an admin of the workspace that they name."""
+    """Under `serve --no-auth`, any caller is an admin of the workspace that they name, even a new one."""
 
     def authenticate(self, request: Request) -> tuple[Any, Actor] | None:
         if not request.META.get(no_auth.MARK):
             return None
-        return AnonymousUser(), Actor(access.find_workspace(_tenant(request) or "default"), Role.ADMIN)
+        return AnonymousUser(), Actor(access.open_workspace(_tenant(request) or "default"), Role.ADMIN)
 
 
 def _tenant(request: Request) -> str:

@@ -68,7 +68,9 @@ def _words(text: str) -> Words:
 def _parts(words: Words, zone: ZoneInfo, anchor: float) -> Parts:
     frequency = words.get("FREQ", "")
     if frequency == "SECONDLY" or "," in words.get("BYSECOND", ""):
-        raise Invalid("A schedule fires at most once a minute. Use FREQ=MINUTELY or slower, at one second.")
+        raise Invalid(
+            "A schedule fires at most once a minute. Use FREQ=MINUTELY or slower, and one BYSECOND."
+        )
     if frequency not in UNITS:
         raise Invalid(f"FREQ must be one of {', '.join(UNITS)}.")
     if "COUNT" in words and "UNTIL" in words:

@@ -50,14 +50,13 @@ class Command(RunCommand):
         if junit:
             _write(junit, TARGETS[run.kind].junit(run))
         advice = ["Add --retry-errors to continue it."] * (run.status == Status.INCOMPLETE)
+        apply = f"`everdict apply {_file(options) or 'FILE'}`"
         if not schedule.armed:
-            advice.append(
-                f"The schedule is unarmed: it never fires until `everdict apply {options['schedule']}`."
-            )
+            advice.append(f"The schedule is unarmed: it never fires until {apply}.")
         elif changed and schedule.next_fire_at:
             advice.append(
                 f"The schedule is armed, so its next fire ({schedule.next_fire_at.isoformat()}) uses these "
-                f"changes too. Changes to its timing wait for `everdict apply {options['schedule']}`."
+                f"changes too. Changes to its timing wait for {apply}."
             )
         return self.conclude(run, advice)
 
@@ -78,10 +77,15 @@ def _priced(calls: int, usd: float | None) -> str:
     return f"{calls:,} call{'s' * (calls != 1)}, {'unpriced' if usd is None else f'about {dollars(usd)}'}"
 
 
+def _file(options: dict[str, Any]) -> Path | None:
+    """The project file, unless a stored schedule was named."""
+    path = Path(options["schedule"])
+    return path if path.is_file() or path.suffix.lower() in (".yaml", ".yml", ".json") else None
+
+
 def _register(actor: Actor, options: dict[str, Any]) -> tuple[Schedule, bool]:
     """The schedule to fire, and whether its file changed anything."""
-    path = Path(options["schedule"])
-    if not (path.is_file() or path.suffix.lower() in (".yaml", ".yml", ".json")):
+    if not (path := _file(options)):
         return SCHEDULES.get(actor.workspace, options["schedule"]), False
     project = projects.read(actor, path)
     name = _pick(project, options["name"])

@@ -215,7 +215,8 @@ def test_a_login_has_its_memberships_role_and_needs_a_csrf_token(operator):
         ({"Origin": "http://localhost:3000"}, 403),
         ({"Origin": "null"}, 403),
         ({"Sec-Fetch-Site": "cross-site"}, 403),
-        ({"x-everdict-tenant": "unknown"}, 404),
+        ({"x-everdict-tenant": "new"}, 200),
+        ({"x-everdict-tenant": "not a name"}, 400),
     ],
 )
 def test_no_auth_serves_local_programs_but_not_web_pages(operator, headers, status):

@@ -92,6 +92,7 @@ def test_a_mistake_is_named_and_nothing_is_stored(cli, tmp_path, edit, message):
 def test_trying_a_file_starts_no_recurring_bill(cli, server, tmp_path):
     file = write(tmp_path, project(server.url))
     assert "unarmed" in cli("runschedule", file).out
+    assert "until `everdict apply FILE`" in cli("runschedule", "nightly").out
     assert Schedule.objects.get().next_fire_at is None
     cli("apply", file)
     assert "unarmed" not in cli("runschedule", file).out
