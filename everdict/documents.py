@@ -13,6 +13,7 @@ from everdict.errors import Invalid
 from everdict.scalars import MAX_DEPTH, TOO_DEEP, Bare
 
 MAX_ALIASED_SIZE = 10_000_000
+MAX_BRACKETS = 10_000_000
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
@@ -34,10 +35,17 @@ def decode(content: bytes) -> str:
 
 def load(text: str) -> Any:
     """JSON is all but a subset of YAML. It is tried first for what is not: tabs and surrogate pairs."""
+    check_brackets(text)
     try:
         return json_decoder().decode(text)
     except (ValueError, RecursionError):
         return load_yaml(text)
+
+
+def check_brackets(text: str) -> None:
+    """Lists and mappings take far more memory than their text, so they are counted first."""
+    if text.count("{") + text.count("[") > MAX_BRACKETS:
+        raise Invalid(f"opens more than {MAX_BRACKETS:,} brackets and braces. Split it into several files.")
 
 
 def json_decoder(constant: Callable[[str], object] = float) -> json.JSONDecoder:
@@ -59,7 +67,9 @@ def load_yaml(text: str) -> Any:
         advice = (
             advise(text, line + 1) or "Check its indentation, and put quotes around text that holds a colon."
         )
-        raise Invalid(f"{cause}. {advice}", f"line {line + 1}") from None
+        raise Invalid(
+            TOO_DEEP if "nesting depth" in cause else f"{cause}. {advice}", f"line {line + 1}"
+        ) from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise Invalid(f"is not YAML text: {str(error).splitlines()[0]}.") from None
     except Invalid as refusal:

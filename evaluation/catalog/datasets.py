@@ -3,7 +3,7 @@
 import hashlib
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec.structs import replace
@@ -30,7 +30,7 @@ class DatasetSpec(VersionedSpec):
 
     file: Text | None = None
     sheet: str | None = None
-    cases: list[Verbatim] | None = None
+    cases: Annotated[list[Verbatim], msgspec.Meta(max_length=casefiles.MAX_CASES)] | None = None
     fields: Fields = Fields()
     graders: list[GraderSpec] = []
 

@@ -9,11 +9,11 @@ from evaluation.catalog.casefiles.cases import build_cases
 from evaluation.catalog.casefiles.delimited import read_delimited
 from evaluation.catalog.casefiles.fields import Fields
 from evaluation.catalog.casefiles.records import read_json, read_yaml, table_of
-from evaluation.catalog.casefiles.table import MAX_FILE_BYTES, Table
+from evaluation.catalog.casefiles.table import MAX_CASES, MAX_FILE_BYTES, Table
 from evaluation.trial import Case
 from everdict.errors import Invalid
 
-__all__ = ["MAX_FILE_BYTES", "Fields", "Table", "cases_from", "read_cases", "read_rows"]
+__all__ = ["MAX_CASES", "MAX_FILE_BYTES", "Fields", "Table", "cases_from", "read_cases", "read_rows"]
 
 
 def read_rows(name: str, content: bytes, sheet: str | None = None) -> Table:

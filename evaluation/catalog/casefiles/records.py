@@ -45,6 +45,7 @@ def _table(unit: str, rows: Iterable[tuple[int, Any]]) -> Table:
 
 
 def _json_values(text: str) -> Iterator[tuple[int, Any]]:
+    documents.check_brackets(text)
     # Data frames write NaN for a missing value.
     decoder = documents.json_decoder(constant=lambda word: None if word == "NaN" else word)
     line, start, end = 1, 0, 0
