@@ -50,7 +50,8 @@ def main():
                 everdict(install.folder, "agent", "eve", "chore", *action, EVERDICT_HOME=str(install.home))
                 for _ in range(3)
             ]
-            print(f"chore {action[0]:6} with {options.runs:,} past runs: {sorted(tries)[1]}")
+            middle = sorted(tries)[1]
+            print(f"chore {action[0]}, {options.runs:,} runs: {middle.seconds:.2f} s, {middle.cpu:.2f} CPU s")
 
 
 def set_up(install, server):
