@@ -70,6 +70,11 @@ def one_message_per_fire(after, stored):
             yield f"Run {run.id} {run.status} with the messages {roles}."
 
 
+def a_deploy_repeats_no_call(after, stored):
+    if after.lost_in_deploy:
+        yield f"The deploy lost {after.lost_in_deploy} calls."
+
+
 def no_tool_call_twice(after, stored):
     effects = after.site.provider.effects
     marks = Counter(effects.read_text().split() if effects.exists() else ())
@@ -168,7 +173,7 @@ CHECKS = (
     *(one_run_per_occurrence, one_result_per_trial, one_score_per_trace, one_message_per_fire),
     *(no_tool_call_twice, ledger_equals_stored_calls, nothing_stuck, only_the_provider_spoils_a_run),
     *(nothing_partial_shown_as_complete, every_event_delivered, times_in_order, work_resumes_in_time),
-    nothing_unforeseen,
+    *(a_deploy_repeats_no_call, nothing_unforeseen),
 )
 
 

@@ -3,12 +3,12 @@
 A fault is a method that takes a random generator, does its harm, and returns once it has undone it.
 """
 
-import signal
 import threading
 import time
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
+from tests.faults.storm.provider import KINDS
 from tests.schedules.service import address, count
 from tests.waiting import wait_for
 
@@ -81,16 +81,21 @@ class Site:
                 locks.enter_context(member.busy)
             yield self.members
 
-    def deploy(self, dice):
-        """SIGTERM to every worker and clock in the middle of a call, and a new start once all have left."""
-        with self.everyone() as members:
-            accepted = self.provider.accepted
-            wait_for(lambda: self.provider.accepted > accepted + 4)
-            for member in members:
-                member.process.send_signal(signal.SIGTERM)
-            for member in members:
-                result = member.process.result()
-                assert result.code == 0, result.err
-            assert count(self.install, "schedules_lease") == 0
-            for member in members:
-                member.start()
+    def deploy(self):
+        """SIGTERM to every worker and clock while each kind of work waits for a call, and then a new start.
+
+        Gives how many of those calls were not stored.
+        """
+        self.provider.moods.append("stall")
+        wait_for(lambda: self.provider.stalled == set(KINDS), every=0.1)
+        for member in self.members:
+            member.process.terminate()
+        time.sleep(1)
+        self.provider.moods.remove("stall")
+        for member in self.members:
+            result = member.process.result()
+            assert result.code == 0, result.err
+        lost = self.provider.accepted - count(self.install, "spend_charge")
+        for member in self.members:
+            member.start()
+        return lost

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from tests.faults.storm.observer import UNREACHABLE, Observer
 from tests.faults.storm.provider import Provider
 from tests.faults.storm.site import Site
-from tests.faults.storm.workload import EVERY_SECONDS, KINDS, Workload
+from tests.faults.storm.workload import EVERY_SECONDS, Workload
 from tests.schedules.service import count
 from tests.servers.mock import Mock
 from tests.servers.platforms.phoenix import PhoenixStandIn
@@ -22,7 +22,7 @@ CALM_WITHIN_SECONDS = 60
 
 @dataclass
 class Aftermath:
-    """Faults began at `since`, and every occurrence up to `until` was due."""
+    """The storm began at `since`, and every occurrence up to `until` was due."""
 
     site: Site
     workload: Workload
@@ -30,6 +30,7 @@ class Aftermath:
     api: str
     since: datetime
     until: datetime
+    lost_in_deploy: int
 
 
 def forecast(kinds, number, seed):
@@ -43,7 +44,10 @@ def forecast(kinds, number, seed):
 
 @contextmanager
 def storm(make_site, install, faults, seed, gap, say=print):
-    """Gives the aftermath, while the site still runs. Faults start about `gap` seconds apart, and overlap."""
+    """A deploy, and then the faults, which start about `gap` seconds apart and overlap.
+
+    Gives the aftermath while the site still runs.
+    """
     provider = Provider(install.folder / "effects")
     with Mock(provider) as server, PhoenixStandIn() as platform:
         site, workload = make_site(install, provider), Workload(install, server.url, platform)
@@ -53,11 +57,11 @@ def storm(make_site, install, faults, seed, gap, say=print):
         observer, since = Observer(site, api), datetime.now(UTC)
         with _every(0.5, observer.look):
             with _every(EVERY_SECONDS, workload.feed):
-                wait_for(lambda: site.at_work and provider.accepted > 8)
+                lost_in_deploy, before = site.deploy(), provider.accepted
+                wait_for(lambda: site.at_work and provider.accepted > before)
                 _strike(site, faults, seed, gap, say)
-                wait_for(lambda: len(install.query("SELECT DISTINCT kind FROM schedules_run")) == len(KINDS))
             until = _calm_down(install)
-        yield Aftermath(site, workload, observer, api, since, until)
+        yield Aftermath(site, workload, observer, api, since, until, lost_in_deploy)
 
 
 def _strike(site, faults, seed, gap, say):

@@ -8,7 +8,6 @@ from tests.projects import project, write
 from tests.schedules.service import call
 from tests.servers.platforms.standin import Recorded
 
-KINDS = ("scorecard", "pull", "report", "chore", "message")
 CASES, TRIALS, CONCURRENCY = 15, 2, 4
 EVERY_SECONDS = 10
 SECONDS = range(0, 60, EVERY_SECONDS)
