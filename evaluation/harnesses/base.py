@@ -27,6 +27,9 @@ class Harness(VersionedSpec, tag_field="kind"):
         """Resolve paths against the project's folder, check them, and fingerprint the code they name."""
         return self
 
+    def check_runnable(self) -> None:
+        """Refuse what may be missing until a schedule uses this harness."""
+
     def models(self) -> list[Ref]:
         return []
 

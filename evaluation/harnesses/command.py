@@ -25,8 +25,13 @@ class CommandHarness(CodeHarness, tag="command"):
         self._words()
 
     def locate(self, folder: Path) -> Self:
-        command = Command.find(self._words(), (folder / self.folder).resolve(), self.env)
+        command = Command.find(self._words(), (folder / self.folder).resolve(), self.env, installed=False)
         return replace(self, folder=str(command.folder), fingerprint=fingerprint(command.scripts()))
+
+    def check_runnable(self) -> None:
+        # A host without the project, such as a cluster's web server, is not where it runs.
+        if Path(self.folder).is_dir():
+            Command.find(self._words(), Path(self.folder), self.env)
 
     def connect(self, supplies: Supplies) -> Ask:
         command = Command.pinned(self._words(), Path(self.folder), self.env, self.fingerprint)

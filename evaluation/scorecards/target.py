@@ -15,7 +15,7 @@ from evaluation.scorecards.models import Scorecard
 from evaluation.scorecards.scored import ScoredTarget
 from evaluation.scorecards.spec import MAX_TRIALS_PER_RUN, Pins, ScorecardSpec
 from evaluation.scorecards.trials import Trials
-from everdict.errors import Invalid
+from everdict.errors import Invalid, within
 from everdict.providers.supplies import pin_models
 from everdict.specs import Ref
 from everdict.workspaces.models import Workspace
@@ -31,7 +31,9 @@ class ScorecardTarget(ScoredTarget[ScorecardSpec]):
     asks = True
 
     def check(self, workspace: Workspace, payload: ScorecardSpec) -> None:
-        _resolve(workspace, payload)
+        _, harness, _ = _resolve(workspace, payload)
+        with within("harness"):
+            HARNESSES.spec(harness).check_runnable()
 
     def estimate(self, workspace: Workspace, payload: ScorecardSpec) -> Estimate:
         return estimate(workspace, payload)

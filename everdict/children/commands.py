@@ -62,11 +62,14 @@ class Command:
     fingerprint: str = ""
 
     @classmethod
-    def find(cls, words: list[str], folder: Path, variables: Variables) -> Self:
+    def find(cls, words: list[str], folder: Path, variables: Variables, *, installed: bool = True) -> Self:
+        """Unless it must be `installed`, a program that would come from PATH need not be there yet."""
         first = words[0].replace("{{project}}", str(folder))
         local = folder / Path(first).expanduser()
         path = own if isinstance(own := variables.get("PATH"), str) else search_path()
         program = (None if "/" in first else shutil.which(first, path=path)) or shutil.which(local)
+        if not (program or installed or "/" in first or "." in first or local.exists()):
+            program = first
         if not program:
             problem = (
                 "is not executable. Run chmod +x on it" if _names(folder, str(local)) else "was not found"

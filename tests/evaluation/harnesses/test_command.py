@@ -84,7 +84,7 @@ def test_program_missing_on_the_worker_halts(tmp_path):
     [
         ("", "must start with the program"),
         ("{{task}}", "must start with the program"),
-        ("no-such-agent", "was not found"),
+        ("./no-such-agent", "was not found"),
         ("./plain.sh", "chmod"),
         ("echo 'open", "quotes"),
         ("echo {{tsak}}", 'Did you mean "task"'),

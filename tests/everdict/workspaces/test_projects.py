@@ -131,3 +131,12 @@ def test_reaching_into_the_host_takes_the_operator(operator, section, body):
 def test_a_dataset_file_is_read_only_from_a_project_file(operator):
     with pytest.raises(Invalid, match="project file"):
         DATASETS.save(operator, {"id": "x", "file": __file__})
+
+
+def test_program_need_not_be_installed_until_a_schedule_uses_it(cli, tmp_path):
+    content = project(URL)
+    content["harnesses"].append({"id": "cli", "kind": "command", "command": "no-such-agent {{task}}"})
+    assert cli("apply", write(tmp_path, content)).code == 0
+    content["schedules"][0]["scorecard"]["harness"] = "cli"
+    refused = cli("apply", write(tmp_path, content))
+    assert (refused.code, '"no-such-agent" was not found' in refused.err) == (2, True)
