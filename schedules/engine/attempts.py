@@ -11,7 +11,7 @@ from everdict.errors import Outage, Refusal
 from everdict.logs import current_run
 from schedules.engine import chunks, endings, hints, leases, shutdown
 from schedules.engine.shift import Shift
-from schedules.engine.writer import CONNECTION_ERRORS
+from schedules.engine.writer import CONNECTION_ERRORS, patiently
 from schedules.models import Lease, Status
 from schedules.targets import TARGETS
 
@@ -89,7 +89,12 @@ def _is_last(lease: Lease) -> bool:
 
 
 def _abandon(lease: Lease) -> None:
-    """Free the run for another attempt. If the database is still away, the lease's expiry does that."""
-    connection.close()
-    with suppress(leases.LeaseLost, *CONNECTION_ERRORS), transaction.atomic():
+    """Free the run as soon as the database is back. If it stays away, the lease's expiry does that."""
+
+    @transaction.atomic
+    def free() -> None:
         leases.remove(leases.lock(lease.run_id), lease, stalled=True)
+
+    connection.close()
+    with suppress(leases.LeaseLost, *CONNECTION_ERRORS):
+        patiently(free)

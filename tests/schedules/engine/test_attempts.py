@@ -198,3 +198,18 @@ def test_a_worker_that_froze_inside_a_transaction_goes_on_when_it_thaws(start, c
     with pytest.raises(writer.CONNECTION_ERRORS):
         attempt(run.pk)
     assert worked(run).status == "succeeded"
+
+
+def test_an_attempt_that_an_outage_broke_frees_its_run_when_the_outage_ends(start, monkeypatch):
+    lock, failures = leases.lock, [OperationalError("database or disk is full")] * 2
+
+    def flaky(run_id):
+        if failures:
+            raise failures.pop()
+        return lock(run_id)
+
+    monkeypatch.setattr(leases, "lock", flaky)
+    run = start()
+    with pytest.raises(OperationalError):
+        attempt(run.pk)
+    assert worked(run).status == "succeeded"
