@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from chores.agents import threads
 from chores.agents.spec import AgentSpec
+from chores.definitions import inline
 from chores.definitions.home import FOLDER
 from chores.models import Agent
 from everdict.errors import Conflict, Invalid, NotFound
@@ -90,7 +91,10 @@ def make_home(agent: Agent) -> None:
     if not agent.home.is_dir() and agent.chores.filter(deleted=False).exists():
         raise Conflict(f"the agent's home {agent.home} is missing. Restore it, or create it to start afresh.")
     try:
+        is_new = not agent.home.exists()
         (agent.home / FOLDER).mkdir(parents=True, exist_ok=True)
+        if is_new:
+            (agent.home / inline.FILE).touch()
     except OSError as error:
         raise Conflict(f"{agent.home / FOLDER} cannot be created: {error.strerror}.") from None
 

@@ -11,6 +11,7 @@ from chores.terminal.console import Console
 from everdict.command import table
 from everdict.errors import Conflict, Invalid, within
 from everdict.specs import parse
+from schedules import presence
 
 
 def home(console: Console) -> None:
@@ -66,5 +67,6 @@ def stop(console: Console) -> None:
     drivers.stop(console.actor, agent := console.agent())
     lines = [f"{agent} is stopped."]
     if retired := background.retire():
-        lines.append("The background service has ended too. No schedule fires until another one runs.")
+        alone = " No schedule fires until another one runs." * (not presence.clock_alive())
+        lines.append(f"The background service has ended too.{alone}")
     console.command.show({"drivers": [], "service_ended": retired}, lines)

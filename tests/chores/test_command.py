@@ -63,6 +63,11 @@ def test_an_inline_chore_is_refused_with_its_source_line(stage, eve, action):
     assert (result.code, "agent.too:2" in result.err) == (2, True)
 
 
+def test_a_new_home_holds_both_places_for_chores(stage, cli):
+    home = Path(cli("agent", "bob", "home").out.strip())
+    assert sorted(path.name for path in home.iterdir()) == ["agent.too", "chores"]
+
+
 def test_a_chore_name_cannot_be_a_path(eve):
     assert "is not up to 100 letters" in eve("chore", "new", "../job").err
 
