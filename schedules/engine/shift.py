@@ -108,7 +108,7 @@ class Shift:
             self._leave(shutdown.deadline - time.monotonic())
         if time.monotonic() >= self._cancel_at:
             self._loop.call_soon_threadsafe(self._slots.cancel)
-        if self._watch.due(self._writer.usd):
+        if self._watch.due():
             self._look_around()
         if self._hungry and not self._dry and not self._drained:
             self._take_chunk()
@@ -121,6 +121,8 @@ class Shift:
                 items.append(self._inbox.get_nowait())
         if group := [checkpoint for item in items if isinstance(item, list) for checkpoint in item]:
             self._writer.write(group)
+            if self._writer.usd >= self._watch.allowance:
+                self._look_around()  # Before the group's slots start calls that the run cannot afford.
             self._loop.call_soon_threadsafe(announce, group)
         for item in items:
             if callable(item):

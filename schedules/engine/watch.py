@@ -33,11 +33,11 @@ class Watch:
         self._next_look = 0.0
         # A run that fits in one worker's slots is not worth a second worker's set-up, unless it lasts.
         self._next_invitation = time.monotonic() + (lease.run.planned <= lease.run.concurrency)
-        self._allowance = float("inf")
+        self.allowance = float("inf")
+        """What this shift may have spent in all before it must look again."""
 
-    def due(self, spent: float) -> bool:
-        """`spent` is what this shift has paid, so that a run's limit is noticed as soon as it is reached."""
-        return time.monotonic() >= self._next_look or spent >= self._allowance
+    def due(self) -> bool:
+        return time.monotonic() >= self._next_look
 
     def look(self, wanted: int, in_use: int) -> Advice:
         """Most looks find nothing to change, and take no lock that a checkpoint would have to wait for."""
@@ -72,7 +72,7 @@ class Watch:
         """Why the run must end, if it must. Also notes what this shift may spend before its next look."""
         if run.max_usd is not None:
             left = run.max_usd - run.usd - sum(lease.usd for lease in live)
-            self._allowance = mine.usd + left if left > 0 else float("inf")
+            self.allowance = mine.usd + left if left > 0 else float("inf")
             if left <= 0:
                 return f"It reached its max_usd of {dollars(run.max_usd)}."
         return "It reached its deadline." if run.deadline_at and shared_time.now() > run.deadline_at else ""

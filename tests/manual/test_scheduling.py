@@ -114,7 +114,7 @@ def test_a_run_stops_at_its_cap(capped, run, server):
     content["judges"] = [{"id": "tone", "model": "gpt", "rubric": "Polite."}]
     result = run(content).json
     assert result["status"] == "incomplete"
-    assert 5 <= result["scorecard"]["usage"]["usd"] <= 5 + 2 * 16
+    assert 5 <= result["scorecard"]["usage"]["usd"] <= 5 + 16
 
 
 @runs("api.md", shown='"code"')
