@@ -7,8 +7,8 @@ import msgspec
 from django.conf import settings
 from django.db import models
 
-from chores.agents.spec import AgentSpec
 from chores.definitions.spec import ChoreSpec
+from chores.spec import AgentSpec
 from everdict.workspaces.models import Entry, Owned
 from schedules.models import Run, Schedule
 

@@ -3,7 +3,7 @@
 import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, _SubParsersAction
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -11,19 +11,8 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from everdict import database
 from everdict.errors import Refusal
+from everdict.wording import printable
 from everdict.workspaces.access import Actor, Role, find_workspace, open_workspace
-
-_CONTROLS = dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "�")
-
-
-def printable(text: str) -> str:
-    """Text from users and models must not steer the terminal."""
-    return text.replace("\r\n", "\n").translate(_CONTROLS)
-
-
-def one_line(text: str, width: int = 100) -> str:
-    line = " ".join(text[: width * 4].split())
-    return line if len(line) <= width else line[: width - 1] + "…"
 
 
 class Command(BaseCommand):
@@ -89,9 +78,3 @@ class Command(BaseCommand):
             self.stdout.write(msgspec.json.format(msgspec.json.encode(data)).decode())
         else:
             self.say("\n".join(lines))
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
-    cells = [list(header), *([one_line("" if cell is None else str(cell)) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from everdict.spend.ledger import dollars
+from everdict.wording import dollars, duration
 from schedules import results
 from schedules.models import Run
 from schedules.results import Progress
@@ -51,7 +51,7 @@ def _follow(run_id: UUID, unit: str, over: threading.Event) -> None:
 def _words(now: Progress, unit: str, speed: float) -> str:
     parts = [f"{now.done:,}/{now.planned:,} {unit}", f"{now.errors:,} errors"]
     parts += [dollars(now.usd)] * bool(now.usd)
-    parts += [f"{results.duration((now.planned - now.done) / speed)} left"] if speed > 0 else []
+    parts += [f"{duration((now.planned - now.done) / speed)} left"] if speed > 0 else []
     return ", ".join(parts)
 
 

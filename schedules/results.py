@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
 from typing import Any
 
 from django.db.models import prefetch_related_objects
 from msgspec import Struct
 
+from everdict.wording import duration
 from schedules.models import Run
 from schedules.targets import TARGETS
 
@@ -64,14 +64,3 @@ def summarize(run: Run) -> list[str]:
         took = f" in {duration((run.finished_at - run.started_at).total_seconds())}"
     head = f"{run.schedule or run.kind}: {run.status}{took}. {run.reason}".strip()
     return [head, *TARGETS[run.kind].summarize(run), f"Run {run.pk}"]
-
-
-def when(moment: datetime | None) -> str:
-    return moment.isoformat(timespec="seconds") if moment else ""
-
-
-def duration(seconds: float) -> str:
-    if seconds < 60:
-        return f"{seconds:.1f} s" if seconds >= 0.1 else f"{float(f'{seconds * 1000:.2g}'):g} ms"
-    hours, minutes = divmod(round(seconds / 60), 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min"

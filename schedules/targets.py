@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
 import msgspec
 
-from everdict.command import printable
 from everdict.database import Row, Table
 from everdict.spend.ledger import Call
+from everdict.wording import printable
 from everdict.workspaces.access import Role
 from everdict.workspaces.models import Workspace
 from schedules.models import Run, Status

@@ -2,7 +2,7 @@
 
 from django import template
 
-from schedules import results
+from everdict import wording
 from schedules.models import Run
 
 register = template.Library()
@@ -10,7 +10,7 @@ register = template.Library()
 
 @register.filter
 def duration(seconds: object) -> str:
-    return results.duration(seconds) if isinstance(seconds, int | float) else "–"
+    return wording.duration(seconds) if isinstance(seconds, int | float) else "–"
 
 
 @register.filter

@@ -5,8 +5,8 @@ from typing import Any, get_args
 from chores import listing, occurrences
 from chores.agents import drivers
 from chores.agents.section import AGENTS
-from chores.agents.spec import Driver
 from chores.models import Agent
+from chores.spec import Driver
 from everdict.admin.entries import EntryPages
 from everdict.admin.forms import Layout
 from everdict.admin.pages import Done, action

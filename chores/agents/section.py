@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from chores.agents import threads
-from chores.agents.spec import AgentSpec
 from chores.definitions import inline
 from chores.definitions.home import FOLDER
 from chores.models import Agent
+from chores.spec import AgentSpec
 from everdict.errors import Conflict, Invalid, NotFound
 from everdict.providers.section import MODELS
 from everdict.specs import Ref, parse

@@ -7,11 +7,11 @@ from msgspec import Meta, Struct
 from chores import authoring, listing, occurrences
 from chores.agents import drivers, threads
 from chores.agents.section import AGENTS
-from chores.agents.spec import Driver
 from chores.agents.threads import ShownMessage
 from chores.definitions.spec import ChoreSpec
 from chores.listing import ShownChore
 from chores.models import Chore
+from chores.spec import Driver
 from everdict.api import Call, Page, Paging, endpoint, page, route
 from everdict.api.sections import Changes, merged
 from everdict.errors import Conflict

@@ -6,11 +6,11 @@ from django.conf import settings
 
 from chores.agents import background, drivers, grants
 from chores.agents.section import make_home, model_of, open_agent
-from chores.agents.spec import Driver
+from chores.spec import Driver
 from chores.terminal.console import Console
-from everdict.command import table
 from everdict.errors import Conflict, Invalid, within
 from everdict.specs import parse
+from everdict.wording import table
 from schedules import presence
 
 

@@ -1,7 +1,5 @@
 """The actions `chore list`, `run`, `cancel`, `runs` and `thread`."""
 
-from datetime import datetime
-
 from django.db.models import QuerySet
 
 from chores import listing, occurrences, syncing
@@ -9,7 +7,7 @@ from chores.agents import threads
 from chores.models import Agent, Chore
 from chores.terminal.console import Console
 from chores.terminal.transcript import Follower, lines_of
-from everdict.command import table
+from everdict.wording import table, timestamp
 from schedules import results
 from schedules.models import Run, Status
 
@@ -21,8 +19,8 @@ def list_chores(console: Console) -> None:
     rows = [
         (
             *(chore.name, chore.status, chore.schedule or ", ".join(chore.on) or "once"),
-            chore.last_run and f"{chore.last_run.status} {_time(chore.last_run.finished_at)}",
-            *(_time(chore.next_fire_at), chore.location, chore.title),
+            chore.last_run and f"{chore.last_run.status} {timestamp(chore.last_run.finished_at)}",
+            *(timestamp(chore.next_fire_at), chore.location, chore.title),
         )
         for chore in shown
     ]
@@ -62,7 +60,7 @@ def list_runs(console: Console) -> None:
     rows = [
         (
             run["id"],
-            _time(run["scheduled_for"]),
+            timestamp(run["scheduled_for"]),
             run["trigger"],
             run["status"],
             run["reason"] or run["turn"]["reply"],
@@ -103,7 +101,3 @@ def _synced(console: Console) -> Agent:
 def _runs(console: Console) -> tuple[Chore, QuerySet[Run]]:
     chore = occurrences.find(_synced(console), console.given.name, or_deleted=True)
     return chore, listing.runs_of(chore)
-
-
-def _time(moment: datetime | None) -> str:
-    return moment.isoformat(timespec="seconds") if moment else ""

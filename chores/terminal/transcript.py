@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from chores.models import Message
-from everdict.command import Command, one_line
+from everdict.command import Command
 from everdict.database import json_text
+from everdict.wording import one_line
 from schedules.models import Run
 
 POLL_SECONDS = 0.1

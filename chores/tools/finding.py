@@ -11,8 +11,8 @@ from chores.tools.files import Address, file_tool, has_grants, text_of
 from chores.tools.places import Place, locate
 from chores.tools.tool import Reach, Tool, described
 from everdict.errors import Invalid
-from everdict.expressions import compiled
 from everdict.specs import Spec
+from everdict.specs.expressions import compiled
 
 MAX_MATCHES = 500
 MAX_ROW = 300

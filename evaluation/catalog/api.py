@@ -9,11 +9,11 @@ from rest_framework.parsers import MultiPartParser
 from evaluation.catalog import casefiles
 from evaluation.catalog.datasets import DATASETS, DatasetSpec
 from evaluation.catalog.models import CaseRow
-from everdict import documents, specs
+from everdict import specs
 from everdict.api import Call, Page, Paging, Reply, endpoint, page, route, wire
 from everdict.api.sections import Definition, created
 from everdict.errors import Invalid, within
-from everdict.specs import Id, Ref
+from everdict.specs import Id, Ref, documents
 from everdict.workspaces.access import Role
 from everdict.workspaces.masking import masked
 from everdict.workspaces.sections import to_json

@@ -18,6 +18,7 @@ from evaluation.trial import Case, GraderSpec
 from everdict.database import Row, Table, json_text
 from everdict.errors import Invalid, Refusal, within
 from everdict.specs import Text, Verbatim, VersionedSpec, digest
+from everdict.wording import counted
 from everdict.workspaces.access import Actor, Role
 from everdict.workspaces.entries import VersionedSection
 from everdict.workspaces.sections import Saved, to_json
@@ -79,7 +80,7 @@ class Datasets(VersionedSection[DatasetSpec, Dataset]):
         return dataset
 
     def note(self, row: Dataset) -> str:
-        return f"{row.size:,} case{'s' * (row.size != 1)}"
+        return counted(row.size, "case")
 
     def show(self, row: Dataset) -> dict[str, Any]:
         return super().show(row) | {"size": row.size}

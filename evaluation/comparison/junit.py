@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from evaluation.comparison.rules.diff import Diff
 from evaluation.scorecards.models import Scorecard, Trial
-from everdict.command import printable
+from everdict.wording import printable
 from schedules.models import Status
 
 _NOT_XML = {0xFFFE: "�", 0xFFFF: "�"}

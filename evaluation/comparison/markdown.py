@@ -7,7 +7,7 @@ from evaluation.comparison import text
 from evaluation.comparison.diffs import Detailed, Side
 from evaluation.scorecards.models import Scorecard
 from evaluation.scorecards.scored import summary_of
-from everdict.command import one_line
+from everdict.wording import one_line
 
 _FIGURES = ("Delta", "Detectable")
 

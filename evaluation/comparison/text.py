@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from evaluation.comparison.rules.diff import Change, Diff, Shift
-from evaluation.comparison.rules.wording import counted, listed, points
-from everdict.spend.ledger import dollars
-from schedules.results import duration
+from evaluation.comparison.rules.wording import listed, points
+from everdict.wording import counted, dollars, duration
 
 MAX_SHIFTS = 5
 

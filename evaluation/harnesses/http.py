@@ -15,7 +15,7 @@ from evaluation.trial import MAX_OUTPUT_BYTES, Answer, Case
 from everdict.children.environment import Borrowed, host_names, secret_names
 from everdict.errors import Invalid, Outage
 from everdict.outbound import Endpoint, check_address
-from everdict.responses import Response, TooLarge, TooSlow
+from everdict.outbound.responses import Response, TooLarge, TooSlow
 from everdict.specs import Id, Ref, Text, Url
 from everdict.supplies import Supplies
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from evaluation.harnesses.base import Ask, Harness
 from evaluation.trial import Answer, Case, ToolUse
+from everdict.outbound.responses import TooSlow
 from everdict.providers.chat import Message, Rejected, Reply, Tool
 from everdict.providers.spec import check_parameters
-from everdict.responses import TooSlow
 from everdict.specs import Id, Ref
 from everdict.supplies import Supplies
 

@@ -17,6 +17,7 @@ from evaluation.reports.matches import Match
 from evaluation.reports.rows import Card
 from evaluation.scorecards.tally import Tally
 from evaluation.scoring.lineup import JUDGE_PREFIX
+from everdict.wording import counted
 
 Verdict = Literal["real_drop", "real_rise", "noise", "not_comparable", "nothing_earlier", "nothing_now"]
 Load = Callable[[Card], Tally]
@@ -95,7 +96,7 @@ def _test(match: Match, split: str | None, load: Load) -> Iterator[_Finding | Mo
     note = wording.sentences(
         _deploys(before.cards[0], now.cards[-1], match.against),
         wording.partly_shared(cases) if paired and cases.shared else "",
-        f"Left out for other cases or scoring: {wording.counted(unlike, 'scorecard')}." * bool(unlike),
+        f"Left out for other cases or scoring: {counted(unlike, 'scorecard')}." * bool(unlike),
     )
     unscored = sum(fmean(card.unscored for card in side.cards) for side in (before, now))
     for part, later in now.counts.items():

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from evaluation.reports.rows import Row, cost
 from evaluation.reports.spec import Metric
-from everdict.spend.ledger import Total, dollars
-from schedules.results import duration
+from everdict.spend.ledger import Total
+from everdict.wording import dollars, duration
 
 NAMES: dict[Metric, str] = {
     "pass_rate": "Pass rate",

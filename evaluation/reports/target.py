@@ -7,9 +7,9 @@ from django.db.models import Prefetch
 from evaluation.reports.models import Report
 from evaluation.reports.spec import ReportSpec
 from evaluation.reports.views import VIEWS
+from everdict.providers.prices import rates_for
 from everdict.providers.section import MODELS
 from everdict.providers.supplies import pin_models
-from everdict.spend.prices import rates_for
 from everdict.spend.usage import Usage
 from everdict.workspaces.models import Workspace
 from everdict.workspaces.sections import to_json

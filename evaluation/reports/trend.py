@@ -11,7 +11,7 @@ from evaluation.reports import tables
 from evaluation.reports.rows import Card, rows
 from evaluation.reports.spec import TIMES, Metric, ViewSpec
 from everdict.charts import COLOURS, Point, Series, line_chart
-from everdict.command import one_line
+from everdict.wording import one_line
 
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _TEXT_POINTS = 62

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evaluation.comparison.rules.wording import counted, points
+from evaluation.comparison.rules.wording import points
 from evaluation.reports import tables, trend
 from evaluation.reports.figures import Figures, ViewResult
 from evaluation.reports.movements import Movement, Verdict
 from evaluation.reports.rows import Row
 from evaluation.reports.spec import Metric
-from everdict.command import one_line
+from everdict.wording import counted, one_line
 
 MAX_ROWS = 100
 

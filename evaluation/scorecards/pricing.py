@@ -10,10 +10,10 @@ from evaluation.catalog.judges import JUDGES
 from evaluation.harnesses.reported import REPORTED
 from evaluation.scorecards import panel
 from evaluation.scoring.judge import CHARACTERS_PER_TOKEN
+from everdict.providers.prices import rates_for
 from everdict.providers.section import MODELS
 from everdict.specs import Ref
 from everdict.spend.models import Charge
-from everdict.spend.prices import rates_for
 from everdict.spend.usage import Usage
 from everdict.workspaces.models import Workspace
 from schedules.targets import Estimate

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from evaluation.scorecards.statistics import Rate
 from evaluation.scorecards.summary import Summary
-from everdict.command import one_line
-from schedules.results import duration
+from everdict.wording import duration, labelled, one_line
 
 
 def describe(summary: Summary, unit: str = "trials") -> Iterator[str]:
@@ -14,25 +13,29 @@ def describe(summary: Summary, unit: str = "trials") -> Iterator[str]:
     counts += f", {trials.errored:,} errored" * bool(trials.errored)
     if left := trials.planned - trials.scored - trials.errored:
         counts += f", {left:,} not finished"
-    yield _line(unit.capitalize(), f"{trials.planned:,} in {summary.cases:,} cases: {counts}")
+    yield labelled(unit.capitalize(), f"{trials.planned:,} in {summary.cases:,} cases: {counts}")
     if summary.pass_rate is not None and summary.interval:
         low, high = summary.interval
         partial = f", of only the {trials.scored:,} scored" * (trials.scored < trials.planned)
-        yield _line("Pass rate", f"{summary.pass_rate:.1%} (95% interval {low:.1%} to {high:.1%}){partial}")
+        yield labelled(
+            "Pass rate", f"{summary.pass_rate:.1%} (95% interval {low:.1%} to {high:.1%}){partial}"
+        )
     if summary.pass_at_k and summary.pass_hat_k and (k := max(summary.pass_at_k, key=int)) != "1":
         both = f"pass@{k} {summary.pass_at_k[k]:.1%}, pass^{k} {summary.pass_hat_k[k]:.1%}"
-        yield _line("Steadiness", f"{both}, {summary.flaky_cases:,} flaky cases")
+        yield labelled("Steadiness", f"{both}, {summary.flaky_cases:,} flaky cases")
     for label, rates in (
         ("Graders", summary.by_grader),
         ("Judges", summary.by_judge),
         ("Tags", summary.by_tag),
     ):
         if rates:
-            yield _line(label, _rates(rates))
+            yield labelled(label, _rates(rates))
     if summary.latency:
-        yield _line("Latency", f"median {duration(summary.latency.p50)}, p95 {duration(summary.latency.p95)}")
+        yield labelled(
+            "Latency", f"median {duration(summary.latency.p50)}, p95 {duration(summary.latency.p95)}"
+        )
     if summary.usage.calls:
-        yield _line("Spend", str(summary.usage))
+        yield labelled("Spend", str(summary.usage))
     if summary.errors:
         yield "Errors"
         yield from (f"  {count:,} × {one_line(cause, 300)}" for cause, count in summary.errors.items())
@@ -41,10 +44,6 @@ def describe(summary: Summary, unit: str = "trials") -> Iterator[str]:
     for case in summary.worst_cases:
         yield f"  {case.id} ({case.passed}/{case.passed + case.failed} passed): {one_line(case.task, 70)}"
         yield f"    {one_line(case.reason, 160)}"
-
-
-def _line(label: str, text: str) -> str:
-    return f"{label:<12}{text}"
 
 
 def _rates(rates: dict[str, Rate]) -> str:

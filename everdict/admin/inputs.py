@@ -7,8 +7,8 @@ from typing import Any
 from django import forms
 from msgspec import NODEFAULT, inspect
 
-from everdict import documents
 from everdict.admin.tags import as_yaml
+from everdict.specs import documents
 from everdict.workspaces.entries import StoredSection
 from everdict.workspaces.models import Secret, Workspace
 from everdict.workspaces.sections import SECTIONS

@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.timesince import timesince
 
-from everdict.spend import ledger
+from everdict import wording
 
 register = template.Library()
 
@@ -115,7 +115,7 @@ def points(delta: object) -> str:
 
 @register.filter
 def dollars(usd: object) -> str:
-    return ledger.dollars(usd) if isinstance(usd, int | float) else "unpriced"
+    return wording.dollars(usd) if isinstance(usd, int | float) else "unpriced"
 
 
 @register.filter

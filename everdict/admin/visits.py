@@ -6,7 +6,7 @@ from typing import Any
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 
-from everdict import no_auth
+from everdict.api import no_auth
 from everdict.errors import NotFound
 from everdict.workspaces.access import Actor, Role, open_workspace
 from everdict.workspaces.models import Membership, Workspace

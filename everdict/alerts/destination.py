@@ -11,8 +11,8 @@ from everdict.alerts.models import Alert
 from everdict.alerts.section import ALERTS
 from everdict.alerts.spec import masked
 from everdict.errors import Outage, Refusal
-from everdict.providers.supplies import WorkspaceSupplies
 from everdict.workspaces import vault
+from everdict.workspaces.keyring import Keyring
 
 
 def signing_key(alert: Alert) -> str:
@@ -31,23 +31,23 @@ def ping(alert: Alert) -> Outage | None:
 
 
 def _reach(alert: Alert, use: Callable[[str], None]) -> Outage | None:
-    spec, supplies = ALERTS.spec(alert), WorkspaceSupplies(alert.workspace)
+    spec, keyring = ALERTS.spec(alert), Keyring(alert.workspace)
     try:
         if spec.url_secret:
-            url = supplies.secret(spec.url_secret).strip()
+            url = keyring.secret(spec.url_secret).strip()
         elif spec.url_env:
-            url = supplies.env(spec.url_env).strip()
+            url = keyring.env(spec.url_env).strip()
         else:
             url = vault.decrypt(alert.encrypted_url, f'the address of the alert "{alert}"')
         # Receivers like to quote the path that they were called with.
         for part in re.split("[/?&=:@#]", url):
             if part not in masked(url):
-                supplies.remember(part)
-                supplies.remember(unquote(part))
+                keyring.remember(part)
+                keyring.remember(unquote(part))
         channels.check(url, heartbeat=bool(spec.heartbeat))
         use(url)
     except Refusal as refusal:
         return Outage(f"The address {refusal}")
     except Outage as error:
-        return (Declined if isinstance(error, Declined) else Outage)(supplies.scrub(str(error))[:1000])
+        return (Declined if isinstance(error, Declined) else Outage)(keyring.scrub(str(error))[:1000])
     return None

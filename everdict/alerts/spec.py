@@ -7,8 +7,7 @@ from msgspec import Meta
 
 from everdict.alerts.kinds import Kind
 from everdict.errors import Invalid, suggestion
-from everdict.providers.spec import Variable
-from everdict.specs import EntrySpec, Id
+from everdict.specs import EntrySpec, Id, Variable
 
 HIDDEN = "…"
 

@@ -7,7 +7,7 @@ from rest_framework.authentication import BaseAuthentication, SessionAuthenticat
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
-from everdict import no_auth
+from everdict.api import no_auth
 from everdict.errors import Forbidden
 from everdict.specs import plain
 from everdict.workspaces import access, keys

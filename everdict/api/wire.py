@@ -11,9 +11,10 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from everdict import documents, specs
+from everdict import specs
 from everdict.errors import Invalid, Refusal
-from everdict.scalars import TOO_DEEP
+from everdict.specs import documents
+from everdict.specs.scalars import TOO_DEEP
 
 MAX_BODY_BYTES = 32 * 2**20
 

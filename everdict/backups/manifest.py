@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from everdict.wording import counted
+
 NAME = "manifest.json"
 
 
@@ -24,7 +26,7 @@ class Manifest(Struct, frozen=True):
     """The symbolic links in the agents' homes, and what they point to."""
 
     def __str__(self) -> str:
-        return f"{self.rows:,} rows, and {self.files:,} file{'s' * (self.files != 1)} of agents' homes"
+        return f"{self.rows:,} rows, and {counted(self.files, 'file')} of agents' homes"
 
     @property
     def rows(self) -> int:

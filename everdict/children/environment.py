@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from everdict.errors import Invalid
-from everdict.providers.spec import Variable
-from everdict.specs import Id, Spec
+from everdict.specs import Id, Spec, Variable
 from everdict.supplies import Supplies
 
 INHERITED = (

@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from everdict.outbound.responses import Response
 from everdict.providers.chat import Message, Stop, Tool, ToolCall
 from everdict.providers.tokens import read_usage
-from everdict.responses import Response
 from everdict.spend.usage import Usage
 
 BASE_URL = "https://api.anthropic.com"

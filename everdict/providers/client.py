@@ -9,10 +9,10 @@ import msgspec
 
 from everdict.errors import Outage
 from everdict.outbound import TRANSIENT, Endpoint, Http
+from everdict.outbound.responses import Response
 from everdict.providers import anthropic, openai
 from everdict.providers.chat import Message, Rejected, Reply, Stop, Tool, TooLong
 from everdict.providers.spec import ModelSpec
-from everdict.responses import Response
 from everdict.spend.rates import Rates
 from everdict.spend.usage import Bill, Usage
 

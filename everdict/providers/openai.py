@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from everdict.outbound.responses import Response
 from everdict.providers.chat import Message, Stop, Tool, ToolCall
 from everdict.providers.tokens import read_usage
-from everdict.responses import Response
 from everdict.spend.usage import Usage
 
 BASE_URL = "https://api.openai.com/v1"

@@ -6,13 +6,8 @@ from msgspec import Meta
 
 from everdict.errors import Invalid
 from everdict.outbound import check_address
-from everdict.specs import Id, Seconds, Text, Url, VersionedSpec
+from everdict.specs import Id, Seconds, Text, Url, Variable, VersionedSpec
 from everdict.spend.rates import PriceSpec
-
-Variable = Annotated[
-    str,
-    Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$(?!\n)", description="the name of an environment variable"),
-]
 
 
 class ModelSpec(VersionedSpec):

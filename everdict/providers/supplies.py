@@ -1,17 +1,14 @@
 """A workspace's secrets, models and connections, for one piece of work."""
 
-import os
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
-from everdict.errors import Halt
 from everdict.outbound import Http
+from everdict.providers.prices import rates_for
 from everdict.providers.section import MODELS
-from everdict.redaction import Redactor
 from everdict.specs import Ref
-from everdict.spend.prices import rates_for
-from everdict.workspaces import vault
+from everdict.workspaces.keyring import Keyring
 from everdict.workspaces.models import Workspace
 
 if TYPE_CHECKING:
@@ -29,25 +26,16 @@ def pinned(ref: str | Ref, versions: dict[str, str]) -> Ref:
     return Ref(id=ref.id, version=versions.get(ref.id, "latest")) if ref.version == "latest" else ref
 
 
-class WorkspaceSupplies(Redactor):
+class WorkspaceSupplies(Keyring):
     """Implements `Supplies`. Set `model_versions` to what `pin_models` gave before asking for a model."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self.workspace = workspace
+        super().__init__(workspace)
         self.http = Http()
         self.model_versions: dict[str, str] = {}
         self._clients: dict[Ref, ModelClient] = {}
         self._closing = AsyncExitStack()
         self.on_close(self.http.close)
-
-    def secret(self, name: str) -> str:
-        return self.remember(vault.reveal(self.workspace, name))
-
-    def env(self, name: str) -> str:
-        if not (value := os.environ.get(name)):
-            raise Halt(f"the environment variable {name} is not set. Set it where Everdict runs.")
-        return self.remember(value)
 
     def model(self, ref: str | Ref) -> "ModelClient":
         from everdict.providers.client import ModelClient

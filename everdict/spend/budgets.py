@@ -10,8 +10,8 @@ from everdict.alerts.outbox import Kind, emit
 from everdict.errors import NotFound
 from everdict.specs import Spec, parse
 from everdict.spend import daily, periods
-from everdict.spend.ledger import dollars
 from everdict.spend.models import Budget
+from everdict.wording import dollars
 from everdict.workspaces.access import Actor, Role
 from everdict.workspaces.models import Workspace
 from everdict.workspaces.sections import to_json

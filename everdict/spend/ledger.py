@@ -11,6 +11,7 @@ from msgspec import Struct
 from everdict.database import Row, Table
 from everdict.spend.models import Charge
 from everdict.spend.usage import Bill
+from everdict.wording import counted, dollars
 
 CHARGES = Table(
     Charge,
@@ -69,18 +70,12 @@ class Total(Struct, frozen=True):
         )
 
     def __str__(self) -> str:
-        calls = f"{self.calls:,} call{'s' * (self.calls != 1)}"
+        calls = counted(self.calls, "call")
         if self.usd is None:
             return f"{calls}, unpriced" if self.calls else calls
         if self.unpriced_calls:
             return f"{calls}, at least {dollars(self.usd)} ({self.unpriced_calls:,} unpriced)"
         return f"{calls}, {dollars(self.usd)}"
-
-
-def dollars(usd: float) -> str:
-    if 0 < usd < 0.0001:
-        return f"${usd:.6f}"
-    return f"${usd:,.4f}" if 0 < usd < 1 else f"${usd:,.2f}"
 
 
 def totals(charges: QuerySet[Charge], *by: Any) -> dict[tuple[Any, ...], Total]:

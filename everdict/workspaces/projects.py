@@ -9,9 +9,8 @@ from typing import Annotated, Any
 from django.db import transaction
 from msgspec import Meta
 
-from everdict import documents
 from everdict.errors import Invalid, Refusal, suggestion, within
-from everdict.specs import parse
+from everdict.specs import documents, parse
 from everdict.workspaces import access
 from everdict.workspaces.access import Actor
 from everdict.workspaces.sections import SECTIONS, Origin, Saved, Section

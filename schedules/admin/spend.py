@@ -14,7 +14,7 @@ from everdict.charts import Point, Series, line_chart
 from everdict.specs import parse
 from everdict.spend import budgets
 from everdict.spend.breakdown import break_down
-from everdict.spend.ledger import dollars
+from everdict.wording import dollars
 from everdict.workspaces.access import Role
 from schedules import forecast
 

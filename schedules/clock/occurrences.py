@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from everdict.wording import duration
 from schedules import runs
 from schedules.models import Run, Schedule, Status, Trigger
-from schedules.results import duration
 
 # Even with `catch_up: 0`, a clock needs a moment.
 GRACE_SECONDS = 2.0

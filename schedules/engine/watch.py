@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models.functions import Now
 
-from everdict.spend.ledger import dollars
+from everdict.wording import dollars
 from schedules.engine import endings, hints, leases, shared_time
 from schedules.engine.shares import fair_shares
 from schedules.models import Lease, Run, Status

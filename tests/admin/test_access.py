@@ -5,8 +5,8 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
-from everdict import no_auth
 from everdict.admin import signin
+from everdict.api import no_auth
 from everdict.workspaces import keys, vault
 from everdict.workspaces.access import Role, open_workspace
 from everdict.workspaces.models import Membership, Secret

@@ -8,7 +8,7 @@ import pytest
 
 from chores.definitions.inline import parse_inline
 from chores.definitions.markdown import parse_markdown
-from everdict.documents import load
+from everdict.specs.documents import load
 from schedules.recurrence import Recurrence
 from tests.chores.sessions.conftest import Talk
 from tests.chores.stage import model

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from evaluation.catalog.casefiles.fields import Fields
 from evaluation.catalog.casefiles.grid import Header, Line, filled, find_header, read_grid
 from evaluation.catalog.casefiles.table import MAX_CELL_CHARACTERS, Table
-from everdict import documents
 from everdict.errors import Invalid
+from everdict.specs import documents
 
 _SAMPLE_CHARACTERS = 200_000
 

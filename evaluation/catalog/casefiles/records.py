@@ -8,9 +8,9 @@ from typing import Any
 
 from evaluation.catalog.casefiles.fields import Fields, recognised
 from evaluation.catalog.casefiles.table import Table
-from everdict import documents
 from everdict.errors import Invalid
-from everdict.scalars import TOO_DEEP
+from everdict.specs import documents
+from everdict.specs.scalars import TOO_DEEP
 
 _NEXT_VALUE = re.compile(r"[^\s\ufeff]")
 

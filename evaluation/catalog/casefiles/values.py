@@ -9,9 +9,9 @@ import msgspec
 
 from evaluation.catalog.casefiles.table import MAX_CELL_CHARACTERS
 from evaluation.trial import GraderSpec
-from everdict import documents, specs
+from everdict import specs
 from everdict.errors import Invalid
-from everdict.specs import Bare
+from everdict.specs import Bare, documents
 
 MAX_ID_CHARACTERS = 200
 

@@ -2,16 +2,13 @@
 
 from evaluation.comparison.rules.diff import Needed, Overlap, Shift
 from evaluation.scorecards.tally import Tally
+from everdict.wording import counted
 
 JUDGED_DIFFERENTLY = "The graders or judges changed, so the scores do not measure the same thing."
 
 
 def points(rate: float) -> str:
     return f"{abs(rate) * 100:.1f} points"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def listed(cases: list[str]) -> str:

@@ -10,7 +10,7 @@ from evaluation.scoring.graders.patterns import Pattern, find_last
 from evaluation.trial import Answer, Case, Score
 from everdict.children.functions import Function
 from everdict.errors import Invalid, Outage
-from everdict.expressions import compiled
+from everdict.specs.expressions import compiled
 from everdict.supplies import Supplies
 
 MAX_SECONDS = 10

@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 
 from everdict.errors import Invalid
-from everdict.expressions import compiled
+from everdict.specs.expressions import compiled
 
 MAX_SECONDS = 2.0
 # The longest that a match may hold up the event loop before it moves to a thread.

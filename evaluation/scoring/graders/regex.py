@@ -5,7 +5,7 @@ from evaluation.scoring.graders.patterns import Pattern, find_last
 from evaluation.scoring.graders.text import TextGrader
 from evaluation.trial import Score
 from everdict.errors import Invalid
-from everdict.expressions import compiled
+from everdict.specs.expressions import compiled
 
 
 class Regex(TextGrader):

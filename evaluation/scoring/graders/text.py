@@ -7,7 +7,7 @@ from evaluation.scoring.graders.base import Grader, verdict
 from evaluation.scoring.graders.patterns import Pattern, find_last, last_match
 from evaluation.trial import Answer, Case, Score
 from everdict.errors import Invalid, within
-from everdict.expressions import compiled
+from everdict.specs.expressions import compiled
 
 
 class TextGrader(Grader):

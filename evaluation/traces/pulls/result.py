@@ -10,6 +10,7 @@ from msgspec import Struct
 from evaluation.traces.models import Pull
 from evaluation.traces.pulls.spec import pins_of, spec_of
 from evaluation.traces.trace import Window
+from everdict.wording import counted
 
 
 class AgentUsage(Struct, frozen=True):
@@ -54,7 +55,7 @@ def note(pull: Pull) -> str:
         return "The window is empty: it holds no new traces."
     taken = f"{pull.sampled:,} sampled from" if pull.sampled < pull.found else "All of"
     left = f" {pull.deferred:,} left to a later pull." * bool(pull.deferred)
-    return f"{taken} {pull.found:,} new trace{'s' * (pull.found != 1)}.{left}"
+    return f"{taken} {counted(pull.found, 'new trace')}.{left}"
 
 
 def result(pull: Pull) -> PullResult:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 from evaluation.traces.trace import Finding, Listed, Page, Trace, Window
 from everdict.errors import Halt, suggestion
-from everdict.responses import TooLarge
+from everdict.outbound.responses import TooLarge
 from everdict.specs import EntrySpec, Id, Ref, Text
 from everdict.supplies import Supplies
 

@@ -21,7 +21,7 @@ from evaluation.traces.spans.span import Span
 from evaluation.traces.spans.tree import assemble
 from evaluation.traces.trace import Listed, Page, Trace, Window
 from everdict.errors import Halt, Outage
-from everdict.responses import TooLarge
+from everdict.outbound.responses import TooLarge
 from everdict.specs import Text
 from everdict.supplies import Supplies
 

@@ -11,9 +11,8 @@ from evaluation.traces.sources.base import MAX_BATCH_BYTES, Reader, Source
 from evaluation.traces.trace import Finding
 from everdict.errors import Halt, Invalid, Outage
 from everdict.outbound import Endpoint, check_address
-from everdict.providers.spec import Variable
-from everdict.responses import Response, TooLarge
-from everdict.specs import Id, Seconds, Url
+from everdict.outbound.responses import Response, TooLarge
+from everdict.specs import Id, Seconds, Url, Variable
 from everdict.supplies import Supplies
 
 T = TypeVar("T")

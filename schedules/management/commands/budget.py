@@ -7,7 +7,7 @@ from django.utils import timezone
 from everdict import command
 from everdict.specs import parse
 from everdict.spend import budgets, periods
-from everdict.spend.ledger import dollars
+from everdict.wording import counted, dollars, table
 from schedules import forecast
 
 
@@ -49,10 +49,10 @@ def _describe(standing: forecast.Standing) -> Iterator[str]:
     yield f"Spent     {standing.usage} since {standing.start:%Y-%m-%d}{share(standing.spent)}"
     yield f"Forecast  {dollars(standing.forecast)} for the whole {standing.period}{share(standing.forecast)}"
     if count := standing.unpriced_schedules:
-        yield f"          It leaves out {count:,} schedule{'s' * (count != 1)} that cannot be priced."
+        yield f"          It leaves out {counted(count, 'schedule')} that cannot be priced."
     if standing.schedules:
         cells = [
             (each.id, f"{each.runs:,}", "unpriced" if each.usd is None else dollars(each.usd))
             for each in standing.schedules[:20]
         ]
-        yield from ("", *command.table(("SCHEDULE", "RUNS TO COME", "COST"), cells))
+        yield from ("", *table(("SCHEDULE", "RUNS TO COME", "COST"), cells))

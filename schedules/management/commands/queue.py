@@ -2,7 +2,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from everdict import command
-from schedules import queue, results
+from everdict.wording import counted, table, timestamp
+from schedules import queue
 from schedules.queue import ActiveRun, Lane
 
 
@@ -12,7 +13,7 @@ class Command(command.Command):
 
     def run(self, **options: Any) -> None:
         now = queue.snapshot(self.operator().workspace)
-        tick = f"last tick {results.when(now.clock.last_tick)}" if now.clock.last_tick else "has never ticked"
+        tick = f"last tick {timestamp(now.clock.last_tick)}" if now.clock.last_tick else "has never ticked"
         lines = [f"Clock: {tick}. {now.clock.problem or ''}".strip()]
         self.show(now, [*lines, *(line for lane in now.lanes for line in _lane(lane))])
 
@@ -20,7 +21,7 @@ class Command(command.Command):
 def _lane(lane: Lane) -> Iterator[str]:
     yield ""
     yield (
-        f"Lane {lane.name}: {lane.workers} worker{'s' * (lane.workers != 1)}, {len(lane.running):,} running, "
+        f"Lane {lane.name}: {counted(lane.workers, 'worker')}, {len(lane.running):,} running, "
         f"{lane.queued_total:,} queued, {lane.upcoming_total:,} upcoming"
     )
     if lane.problem:
@@ -28,12 +29,12 @@ def _lane(lane: Lane) -> Iterator[str]:
     rows: list[list[Any]] = [
         *(_row("running", run) for run in lane.running),
         *(_row("queued", run) for run in lane.queued),
-        *(["next", item.schedule, results.when(item.next_fire_at), "", "", ""] for item in lane.upcoming),
+        *(["next", item.schedule, timestamp(item.next_fire_at), "", "", ""] for item in lane.upcoming),
     ]
     if rows:
-        yield from command.table(["STATE", "SCHEDULE", "TIME", "PROGRESS", "RUN", ""], rows)
+        yield from table(["STATE", "SCHEDULE", "TIME", "PROGRESS", "RUN", ""], rows)
 
 
 def _row(state: str, run: ActiveRun) -> list[object]:
     progress = f"{run.progress.done:,}/{run.progress.planned:,}" if run.progress.planned else ""
-    return [state, run.schedule or run.kind, results.when(run.scheduled_for), progress, run.id, run.note]
+    return [state, run.schedule or run.kind, timestamp(run.scheduled_for), progress, run.id, run.note]

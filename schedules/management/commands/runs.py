@@ -6,6 +6,7 @@ from msgspec import Meta
 from everdict import command
 from everdict.errors import within
 from everdict.specs import parse
+from everdict.wording import table, timestamp
 from everdict.workspaces.models import Workspace
 from schedules import results, runs
 from schedules.models import Status
@@ -51,7 +52,7 @@ class Command(command.Command):
             [
                 run.pk,
                 run.schedule or run.kind,
-                results.when(run.scheduled_for),
+                timestamp(run.scheduled_for),
                 run.trigger,
                 run.status,
                 run.reason,
@@ -59,4 +60,4 @@ class Command(command.Command):
             for run in latest
         ]
         data = {"results": results.show_all(latest)} if self.json else None
-        self.show(data, command.table(["RUN", "SCHEDULE", "TIME", "TRIGGER", "STATUS", ""], rows))
+        self.show(data, table(["RUN", "SCHEDULE", "TIME", "TRIGGER", "STATUS", ""], rows))

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from everdict import database
 from everdict.errors import Invalid, suggestion
-from everdict.spend.ledger import dollars
+from everdict.wording import counted, dollars
 from everdict.workspaces import projects
 from everdict.workspaces.access import Actor
 from everdict.workspaces.projects import Project
@@ -64,7 +64,7 @@ class Command(RunCommand):
         quote = forecast.quote(schedule, timezone.now())
         lines = [f"{schedule}, each run: {_priced(quote.calls, quote.usd)}. {quote.basis}"]
         if month := quote.per_month:
-            runs = f"{month.runs:,} run{'s' * (month.runs != 1)}"
+            runs = counted(month.runs, "run")
             lines.append(
                 f"On its schedule: {runs} in {forecast.MONTH.days} days, {_priced(month.calls, month.usd)}."
             )
@@ -74,7 +74,7 @@ class Command(RunCommand):
 
 
 def _priced(calls: int, usd: float | None) -> str:
-    return f"{calls:,} call{'s' * (calls != 1)}, {'unpriced' if usd is None else f'about {dollars(usd)}'}"
+    return f"{counted(calls, 'call')}, {'unpriced' if usd is None else f'about {dollars(usd)}'}"
 
 
 def _file(options: dict[str, Any]) -> Path | None:

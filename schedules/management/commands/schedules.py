@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from everdict import command
-from schedules import editing, results
+from everdict.wording import table, timestamp
+from schedules import editing
 from schedules.models import Schedule
 from schedules.recurrence.zones import zone_named
 from schedules.section import SCHEDULES
@@ -47,13 +48,13 @@ class Command(command.Command):
                 row["id"],
                 row["kind"],
                 row["state"],
-                results.when(row["next_fire_at"]),
+                timestamp(row["next_fire_at"]),
                 row["description"],
                 row["pause_reason"],
             ]
             for row in shown
         ]
-        self.show({"results": shown}, command.table(["ID", "KIND", "STATE", "NEXT FIRE", "TIMING", ""], rows))
+        self.show({"results": shown}, table(["ID", "KIND", "STATE", "NEXT FIRE", "TIMING", ""], rows))
 
 
 def _next_fires(schedule: Schedule) -> list[str]:

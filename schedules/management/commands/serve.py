@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth import get_user_model
 
-from everdict import command, no_auth
+from everdict import command
 from everdict.errors import Invalid
 from everdict.loopback import is_loopback
 from everdict.workspaces.models import ApiKey
@@ -37,6 +37,7 @@ class Command(command.Command):
         with ExitStack() as parts:
             lines = ["Everdict's clock and workers are running."]
             if not options["no_port"]:
+                from everdict.api import no_auth
                 from everdict.wsgi import application
 
                 listener = serving.listen(options["host"], options["port"])

@@ -10,7 +10,7 @@ from django.test import Client
 from django.urls import get_resolver
 
 from evaluation.catalog.datasets import DATASETS
-from everdict import no_auth
+from everdict.api import no_auth
 from everdict.api.schema import endpoints
 from everdict.workspaces import keys
 from everdict.workspaces.access import Role

@@ -7,9 +7,9 @@ from genai_prices.data_snapshot import get_snapshot
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from everdict.providers.prices import rates_for
 from everdict.providers.spec import ModelSpec
 from everdict.spend.models import KnownRates
-from everdict.spend.prices import rates_for
 from everdict.spend.rates import PriceSpec, Rates, from_listing, look_up
 from everdict.spend.usage import Usage
 

@@ -6,8 +6,8 @@ from evaluation.comparison import diffs, markdown, text
 from evaluation.comparison.diffs import Detailed, Side
 from evaluation.scorecards import lookup
 from everdict import command
-from everdict.command import one_line, table
 from everdict.errors import Invalid
+from everdict.wording import one_line, table
 
 
 class Command(command.Command):

@@ -3,6 +3,7 @@ from typing import Any
 
 from evaluation.reports import library, page
 from everdict import command
+from everdict.wording import table
 
 LISTED = 50
 
@@ -25,7 +26,7 @@ class Command(command.Command):
             rows = [
                 (each.id, f"{each.created_at:%Y-%m-%d %H:%M}Z", each.view, each.headline) for each in found
             ]
-            self.show({"results": found}, command.table(("Id", "Written", "View", "Headline"), rows))
+            self.show({"results": found}, table(("Id", "Written", "View", "Headline"), rows))
         else:
             report = library.find(workspace, options["id"])
             text = page.whole(report.title, report.html) if options["html"] else report.markdown

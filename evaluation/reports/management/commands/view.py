@@ -10,6 +10,7 @@ from evaluation.reports.spec import Adjustments, Dimension, Metric, ViewSpec
 from evaluation.reports.views import VIEWS
 from everdict import command
 from everdict.specs import parse
+from everdict.wording import table
 
 EVERYTHING = ViewSpec(id="all", dimensions=["schedule", "harness_version"])
 
@@ -34,6 +35,6 @@ class Command(command.Command):
         given["dimensions"] = (options["by"] or "").replace(",", " ").split()
         view = parse(Adjustments, given).applied_to(saved)
         result = run_view(workspace, view, timezone.now())
-        lines = command.table(*tables.table(result.dimensions, result.metric, result.rows))
+        lines = table(*tables.table(result.dimensions, result.metric, result.rows))
         heading = f"{view.title or view.id}, {result.period.describe(view.zone)}"
         self.show(result, [heading, *(lines if result.rows else ["No scorecard matches."])])

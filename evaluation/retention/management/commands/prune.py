@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evaluation.comparison.rules.wording import counted
 from evaluation.retention import pruning
 from everdict import command
 from everdict.errors import Invalid
+from everdict.wording import counted
 
 
 class Command(command.Command):

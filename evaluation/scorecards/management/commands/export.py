@@ -5,6 +5,7 @@ from typing import Any
 from evaluation.scorecards import export, lookup
 from everdict import command
 from everdict.errors import Invalid
+from everdict.wording import printable
 
 
 class Command(command.Command):
@@ -23,7 +24,7 @@ class Command(command.Command):
         pieces = export.pieces(lookup.find(self.operator().workspace, options["scorecard"]), format)
         if path is None:
             for text in map(bytes.decode, pieces):
-                self.stdout.write(command.printable(text) if self.stdout.isatty() else text, ending="")
+                self.stdout.write(printable(text) if self.stdout.isatty() else text, ending="")
             return
         try:
             with path.open("wb") as file:

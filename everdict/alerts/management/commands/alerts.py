@@ -4,6 +4,7 @@ from typing import Any
 from everdict import command
 from everdict.alerts import courier, operations
 from everdict.alerts.section import ALERTS
+from everdict.wording import table
 from everdict.workspaces.access import Actor
 
 LATEST = 20
@@ -56,9 +57,7 @@ class Command(command.Command):
                 else ", ".join(spec.kinds or ["all"])
             )
             cells.append((row.name, spec.url or spec.url_secret or f"${spec.url_env}", gets, row.beat_error))
-        self.show(
-            {"results": list(map(ALERTS.show, rows))}, command.table(("ID", "ADDRESS", "GETS", ""), cells)
-        )
+        self.show({"results": list(map(ALERTS.show, rows))}, table(("ID", "ADDRESS", "GETS", ""), cells))
 
     def _events(self, actor: Actor) -> None:
         shown = [operations.show(event) for event in operations.events(actor.workspace)[:LATEST]]
@@ -71,4 +70,4 @@ class Command(command.Command):
             )
             for event in shown
         ]
-        self.show({"results": shown}, command.table(("WHEN", "KIND", "DELIVERIES", "MESSAGE"), cells))
+        self.show({"results": shown}, table(("WHEN", "KIND", "DELIVERIES", "MESSAGE"), cells))

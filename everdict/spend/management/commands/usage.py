@@ -4,7 +4,7 @@ from typing import Any
 
 from everdict import command
 from everdict.spend.breakdown import Line, break_down
-from everdict.spend.ledger import dollars
+from everdict.wording import dollars, table
 
 DIMENSIONS = ("day", "schedule", "model", "agent", "judge", "report")
 SHOWN = 31
@@ -24,7 +24,7 @@ class Command(command.Command):
         for dimension in DIMENSIONS:
             if rows := getattr(usage, f"by_{dimension}"):
                 header = (dimension.upper(), "CALLS", "TOKENS IN", "TOKENS OUT", "COST")
-                lines += ["", *command.table(header, map(_cells, rows[:SHOWN]))]
+                lines += ["", *table(header, map(_cells, rows[:SHOWN]))]
                 lines += [f"… and {len(rows) - SHOWN:,} more, which --json lists."] * (len(rows) > SHOWN)
         self.show(usage, lines)
 

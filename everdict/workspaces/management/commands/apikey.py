@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from everdict import command
+from everdict.wording import table
 from everdict.workspaces import keys
 from everdict.workspaces.models import GRANTABLE_ROLES, Role
 
@@ -39,4 +40,4 @@ class Command(command.Command):
                 for key in keys.of(actor)
             ]
             header = ["KEY", "ROLE", "NAME", "CREATED"]
-            self.show({"results": rows}, command.table(header, [[*row.values()] for row in rows]))
+            self.show({"results": rows}, table(header, [[*row.values()] for row in rows]))

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from everdict import command
+from everdict.wording import table
 from everdict.workspaces import projects
 
 
@@ -22,6 +23,4 @@ class Command(command.Command):
             {"kind": section.noun, "id": str(item.row), "change": item.change, "note": section.note(item.row)}
             for section, item in saved
         ]
-        self.show(
-            {"results": rows}, command.table(["KIND", "ID", "CHANGE", ""], [[*r.values()] for r in rows])
-        )
+        self.show({"results": rows}, table(["KIND", "ID", "CHANGE", ""], [[*r.values()] for r in rows]))

@@ -4,8 +4,8 @@ import random
 from time import monotonic
 
 from everdict.errors import Halt, Outage
-from everdict.pace import Health, Pace
-from everdict.responses import Response, TooSlow, Unreachable
+from everdict.outbound.pace import Health, Pace
+from everdict.outbound.responses import Response, TooSlow, Unreachable
 
 MAX_RETRY_AFTER = 120
 MAX_THROTTLED_ATTEMPTS = 20

@@ -12,13 +12,13 @@ from urllib.parse import urlencode, urlsplit
 import msgspec
 
 from everdict.errors import Halt, Invalid, Outage
-from everdict.pace import Health, Pace
-from everdict.responses import Response, TooSlow, Unreachable
-from everdict.retries import Retries
+from everdict.outbound.pace import Health, Pace
+from everdict.outbound.responses import Response, TooSlow, Unreachable
+from everdict.outbound.retries import Retries
 from everdict.specs import digest
 
 if TYPE_CHECKING:
-    from everdict.transport import Transport
+    from everdict.outbound.transport import Transport
 
 MAX_REPLY_BYTES = 64 * 2**20
 TRANSIENT = frozenset((408, 429, *range(500, 600)))
@@ -41,7 +41,7 @@ class Http:
     @property
     def transport(self) -> "Transport":
         if self._transport is None:
-            from everdict.transport import Transport
+            from everdict.outbound.transport import Transport
 
             self._transport = Transport()
         return self._transport

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from everdict.errors import Invalid
-from everdict.scalars import MAX_DEPTH, TOO_DEEP, Bare
+from everdict.specs.scalars import MAX_DEPTH, TOO_DEEP, Bare
 
 MAX_ALIASED_SIZE = 10_000_000
 MAX_BRACKETS = 10_000_000

@@ -11,7 +11,7 @@ import pytest
 
 from everdict.errors import Halt, Outage
 from everdict.outbound import Endpoint
-from everdict.responses import Response, TooLarge
+from everdict.outbound.responses import Response, TooLarge
 from tests.servers.calling import with_http
 from tests.servers.mock import Mock, Raw, closed_port
 

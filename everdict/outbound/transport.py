@@ -9,10 +9,10 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from yarl import URL
 
-from everdict.connector import Connector
 from everdict.errors import Halt, Outage
 from everdict.loopback import is_loopback
-from everdict.responses import Response, TooLarge, TooSlow, Unreachable
+from everdict.outbound.connector import Connector
+from everdict.outbound.responses import Response, TooLarge, TooSlow, Unreachable
 
 CONNECT_SECONDS = 10.0
 MAX_REDIRECTS = 5

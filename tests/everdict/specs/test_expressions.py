@@ -1,7 +1,7 @@
 import pytest
 
 from everdict.errors import Invalid
-from everdict.expressions import compiled
+from everdict.specs.expressions import compiled
 
 UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 

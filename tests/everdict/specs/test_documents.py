@@ -6,8 +6,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from everdict import documents, specs
+from everdict import specs
 from everdict.errors import Invalid
+from everdict.specs import documents
 
 
 def load(text):

@@ -1,6 +1,6 @@
 import pytest
 
-from everdict.pace import FIRST_GAP, MEMORY, OVERSLEEP, Health, Pace
+from everdict.outbound.pace import FIRST_GAP, MEMORY, OVERSLEEP, Health, Pace
 
 
 def test_a_throttle_stops_everyone_until_it_is_over():

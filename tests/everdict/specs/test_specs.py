@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 import pytest
 
-from everdict import documents, specs
+from everdict import specs
 from everdict.errors import Invalid
-from everdict.specs import Ref, Spec
+from everdict.specs import Ref, Spec, documents
 
 
 class Cat(Spec, tag_field="kind", tag="cat"):

@@ -11,10 +11,11 @@ import msgspec
 from msgspec import inspect
 
 from everdict.errors import Invalid, suggestion, within
-from everdict.scalars import MAX_DEPTH as MAX_DEPTH
-from everdict.scalars import TOO_DEEP, fit_scalar
-from everdict.scalars import Bare as Bare
-from everdict.scalars import plain as plain
+from everdict.specs.scalars import MAX_DEPTH as MAX_DEPTH
+from everdict.specs.scalars import TOO_DEEP, fit_scalar
+from everdict.specs.scalars import Bare as Bare
+from everdict.specs.scalars import plain as plain
+from everdict.wording import counted
 
 Id = Annotated[
     str,
@@ -30,6 +31,12 @@ Url = Annotated[
         pattern=r"^https?://[^\s/]\S*$(?!\n)",
         description="an http:// or https:// address",
         examples=["http://127.0.0.1:9001/run"],
+    ),
+]
+Variable = Annotated[
+    str,
+    msgspec.Meta(
+        pattern=r"^[A-Za-z_][A-Za-z0-9_]*$(?!\n)", description="the name of an environment variable"
     ),
 ]
 Text = Annotated[str, msgspec.Meta(pattern=r"\S", description="text that is not blank", examples=["text"])]
@@ -121,7 +128,7 @@ def _under(field: str, shape: inspect.Type, value: object, depth: int) -> Any:
 
 def _check_length(shape: inspect.Type, items: list[Any] | dict[Any, Any]) -> None:
     if len(items) < (least := getattr(shape, "min_length", None) or 0):
-        raise Invalid(f"needs at least {least} item{'s' * (least != 1)}.")
+        raise Invalid(f"needs at least {counted(least, 'item')}.")
     if len(items) > (most := getattr(shape, "max_length", None) or math.inf):
         raise Invalid(f"has {len(items):,} items. The limit is {most:,}.")
 
