@@ -50,7 +50,9 @@ def request(state: State) -> Transition:
 
 
 def cancel(state: State) -> Transition:
-    effects = [Effect.DROP_PENDING] * state.pending + [Effect.STOP_RUNNING] * state.running
+    effects = [Effect.DROP_PENDING] if state.pending else []
+    if state.running:
+        effects.append(Effect.STOP_RUNNING)
     return replace(state, pending=False, running=False, owed=False), effects
 
 

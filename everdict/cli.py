@@ -33,7 +33,9 @@ def main() -> None:
 
         print(version("everdict"))
         return
-    os.environ["DJANGO_SETTINGS_MODULE"] = "everdict.settings" + ".core" * (command in HEADLESS)
+    os.environ["DJANGO_SETTINGS_MODULE"] = (
+        "everdict.settings.core" if command in HEADLESS else "everdict.settings"
+    )
     # Imports make many objects and no garbage, so collecting during them only costs time.
     gc.disable()
     atexit.register(gc.freeze)  # Nor is there a point in collecting on the way out.

@@ -39,7 +39,7 @@ def redefine(actor: Actor, schedule: Schedule, body: object) -> Schedule:
             raise Conflict(f'another schedule is named "{spec.name}". Choose a new name.', "name")
         SCHEDULES.check(actor.workspace, spec)
         as_defined = replace(spec, enabled=schedule.enabled or bool(schedule.pause_reason))
-        SCHEDULES.store_in(schedule, actor, as_defined, Origin(arm=schedule.armed))
+        SCHEDULES.store_in(schedule, as_defined, Origin(arm=schedule.armed))
         if not spec.enabled:
             return pause(actor, schedule)
         lifecycle.revise(schedule, enabled=True)

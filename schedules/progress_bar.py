@@ -50,8 +50,10 @@ def _follow(run_id: UUID, unit: str, over: threading.Event) -> None:
 
 def _words(now: Progress, unit: str, speed: float) -> str:
     parts = [f"{now.done:,}/{now.planned:,} {unit}", f"{now.errors:,} errors"]
-    parts += [dollars(now.usd)] * bool(now.usd)
-    parts += [f"{duration((now.planned - now.done) / speed)} left"] if speed > 0 else []
+    if now.usd:
+        parts.append(dollars(now.usd))
+    if speed > 0:
+        parts.append(f"{duration((now.planned - now.done) / speed)} left")
     return ", ".join(parts)
 
 

@@ -55,11 +55,10 @@ class Schedules(Section[ScheduleSpec, Schedule]):
     def store(self, actor: Actor, spec: ScheduleSpec, origin: Origin) -> Saved[Schedule]:
         if (row := self.rows(actor.workspace).filter(name=spec.name).first()) is None:
             row = Schedule(workspace=actor.workspace, key=_free_key(actor.workspace, spec.name), armed=False)
-        return self.store_in(row, actor, spec, origin)
+        return self.store_in(row, spec, origin)
 
-    def store_in(self, row: Schedule, actor: Actor, spec: ScheduleSpec, origin: Origin) -> Saved[Schedule]:
+    def store_in(self, row: Schedule, spec: ScheduleSpec, origin: Origin) -> Saved[Schedule]:
         target, payload = spec.work()
-        actor.require(target.role(actor.workspace, payload), "schedule this")
         columns = _columns(spec) | {"kind": target.kind, "payload": to_json(payload)}
         if not (created := row.pk is None):
             lifecycle.lock(row)

@@ -9,7 +9,6 @@ import msgspec
 from everdict.database import Row, Table
 from everdict.spend.ledger import Call
 from everdict.wording import printable
-from everdict.workspaces.access import Role
 from everdict.workspaces.models import Workspace
 from schedules.models import Run, Status
 
@@ -80,10 +79,6 @@ class Target(Generic[P]):
     def payload(self, stored: dict[str, Any]) -> P:
         return msgspec.convert(stored, self.payload_type)
 
-    def role(self, workspace: Workspace, payload: P) -> Role:
-        """The role that it takes to schedule this."""
-        return Role.MEMBER
-
     def check(self, workspace: Workspace, payload: P) -> None:
         """Refuse a payload that could not run."""
 
@@ -143,7 +138,7 @@ class Target(Generic[P]):
         from xml.sax.saxutils import quoteattr
 
         failed = run.status != Status.SUCCEEDED
-        error = f"<error message={quoteattr(printable(f'{run.status}. {run.reason}'))}/>" * failed
+        error = f"<error message={quoteattr(printable(f'{run.status}. {run.reason}'))}/>" if failed else ""
         case = f"<testcase name={quoteattr(printable(str(run.schedule or run.kind)))}>{error}</testcase>"
         return f'<testsuite name="everdict" tests="1" errors="{failed:d}">{case}</testsuite>\n'
 

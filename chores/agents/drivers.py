@@ -50,9 +50,9 @@ def settle() -> None:
     runs = list(waiting.only("workspace", "payload", "kind", "held"))
     was_held = {run.pk for run in runs if run.held}
     shape(runs)
-    for held in (True, False):
-        if keys := [run.pk for run in runs if run.held == held != (run.pk in was_held)]:
-            waiting.filter(pk__in=keys).update(held=held)
+    held = {run.pk for run in runs if run.held}
+    waiting.filter(pk__in=held - was_held).update(held=True)
+    waiting.filter(pk__in=was_held - held).update(held=False)
 
 
 def _switch(agent: Agent, drivers: list[str]) -> None:

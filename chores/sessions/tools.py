@@ -46,14 +46,14 @@ class SessionTools:
                 "Have a message sent to this session later: once at scheduled_at, or on every fire of "
                 f"cron_expression. Give exactly one of the two. At most {MAX_ACTIVE} can be active.",
                 NewSchedule,
-                lambda new: self._show(scheduling.create(self._actor, self.session, new, self._maker())),
+                lambda new: showing.show(scheduling.create(self._actor, self.session, new, self._maker())),
             ),
             self._tool(
                 "create_monitor",
                 "Call a read-only tool on a schedule, at no cost, and be woken only when its result calls "
                 "for it. It counts as a schedule, and cancel_schedule ends it.",
                 NewMonitor,
-                lambda new: self._show(monitors.create(self._actor, self.session, new, self._maker())),
+                lambda new: showing.show(monitors.create(self._actor, self.session, new, self._maker())),
             ),
             self._tool("cancel_schedule", "Cancel a schedule or a monitor.", Cancellation, self._cancel),
             self._tool("list_schedules", "List this session's schedules and monitors.", Nothing, self._list),
@@ -67,15 +67,12 @@ class SessionTools:
     def _maker(self) -> Maker:
         return Maker(self.task.depth, key=digest([self.work.run.pk, self.work.run.messages.count()]))
 
-    def _show(self, schedule: Schedule) -> object:
-        return showing.show(schedule)
-
     def _cancel(self, cancellation: Cancellation) -> object:
         gone = Schedule.objects.filter(owner=self.session.thread, deleted_at__isnull=False)
         if not (schedule := gone.filter(key=cancellation.schedule_id).first()):
             schedule = scheduling.find(self.session, cancellation.schedule_id)
             scheduling.cancel(self._actor, schedule)
-        return self._show(schedule)
+        return showing.show(schedule)
 
     def _list(self, nothing: Nothing) -> object:
         rows = scheduling.of(self.session).order_by(F("next_fire_at").asc(nulls_last=True), "-pk")

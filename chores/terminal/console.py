@@ -27,7 +27,7 @@ class Console:
         agent = self.agent()
         start = f"everdict agent {agent} start --enable {','.join(sorted({*agent.drivers, driver}))}"
         if driver not in agent.drivers:
-            first = f"everdict agent {agent} stop && " * bool(agent.drivers)
+            first = f"everdict agent {agent} stop && " if agent.drivers else ""
             return f"The {driver} driver is off. Turn it on: {first}{start}"
         if not presence.clock_alive() and not background.launched():
             remedy = "celery -A everdict beat" if settings.CLUSTER else start

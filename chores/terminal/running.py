@@ -29,7 +29,7 @@ def list_chores(console: Console) -> None:
     errors += [f"{problem['location']}: {problem['error']}" for problem in agent.problems]
     lines = table(header, rows) if rows else [f"{agent} has no chores."]
     console.command.show(
-        {"results": shown, "problems": agent.problems}, [*lines, *[""] * bool(errors), *errors]
+        {"results": shown, "problems": agent.problems}, [*lines, "", *errors] if errors else lines
     )
     if rows:
         console.mention_obstacle("chore")

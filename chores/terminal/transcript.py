@@ -35,7 +35,7 @@ class Follower:
     after: int = 0
 
     def catch_up(self) -> None:
-        if (new := list(self.messages.filter(pk__gt=self.after))) and not self.command.json:
+        if not self.command.json and (new := list(self.messages.filter(pk__gt=self.after))):
             self.after = new[-1].pk
             for line in lines_of(new):
                 self.command.say(line)

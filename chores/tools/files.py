@@ -60,7 +60,10 @@ def text_of(place: Place) -> str:
 
 def _list(listing: Listing, reach: Reach) -> str:
     children = locate(listing.path, reach).children()
-    rows = [child.address + "/" * entry.is_dir(follow_symlinks=False) for child, entry in children]
+    rows = [
+        f"{child.address}/" if entry.is_dir(follow_symlinks=False) else child.address
+        for child, entry in children
+    ]
     return "\n".join(rows) or "The directory is empty."
 
 

@@ -88,7 +88,9 @@ async def _page(response: "ClientResponse") -> str:
         raise Invalid(f'the page is in "{response.charset}", which is no known character set.') from None
     if response.content_type == "text/html":
         text = await asyncio.to_thread(_words_and_links, text)
-    return text + f"\n[Only the first {MAX_BYTES:,} bytes were fetched.]" * (len(body) == MAX_BYTES)
+    if len(body) == MAX_BYTES:
+        text += f"\n[Only the first {MAX_BYTES:,} bytes were fetched.]"
+    return text
 
 
 def _words_and_links(page: str) -> str:

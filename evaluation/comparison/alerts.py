@@ -41,8 +41,10 @@ def _emit(kind: Kind, title: str, review: Review, diff: Diff) -> None:
     schedule, scorecard = review.schedule, review.scorecard
     label, cases = ("Broke", diff.broke) if kind == Kind.REGRESSION else ("Fixed", diff.fixed)
     lines = [title, diff.reason]
-    lines += [f"{label}: {listed(cases)}"] * bool(cases)
-    lines += [f"Changed: {text.changes(diff)}"] * bool(diff.changes)
+    if cases:
+        lines.append(f"{label}: {listed(cases)}")
+    if diff.changes:
+        lines.append(f"Changed: {text.changes(diff)}")
     data = {
         "schedule": schedule.key,
         "run": str(scorecard.run_id),

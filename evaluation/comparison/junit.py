@@ -34,7 +34,9 @@ def render(scorecard: Scorecard, diff: Diff | None) -> str:
             test(case)
         else:
             fault, outcome = ("failure", "failed") if 2 * failed >= planned else ("error", "errored")
-            head = f"{'It broke: ' * (case in broke)}{passed} of {planned} trials passed."
+            head = f"{passed} of {planned} trials passed."
+            if case in broke:
+                head = f"It broke: {head}"
             test(case, fault, f"{head} {causes.get((case, outcome), '')}".strip())
     suite.attrib |= {
         "tests": str(len(suite)),

@@ -52,5 +52,5 @@ def _code(words: str, width: int = 300) -> str:
     """Escaping is not enough: outside a code span, GitHub still makes links of addresses and @names."""
     line = one_line(words, width)
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    pad = " " * (len(fence) > 1)
+    pad = " " if len(fence) > 1 else ""
     return line and f"{fence}{pad}{line}{pad}{fence}"

@@ -1,10 +1,11 @@
 """A diff in a few lines, for the terminal and for alerts."""
 
 from collections.abc import Iterator
+from itertools import starmap
 
 from evaluation.comparison.rules.diff import Change, Diff, Shift
 from evaluation.comparison.rules.wording import listed, points
-from everdict.wording import counted, dollars, duration
+from everdict.wording import counted, dollars, duration, labelled
 
 MAX_SHIFTS = 5
 
@@ -16,10 +17,12 @@ def verdict(diff: Diff) -> str:
 def facts(diff: Diff) -> Iterator[tuple[str, str]]:
     """Each thing worth saying after the verdict, under a label."""
     if diff.delta is not None and diff.interval and diff.detectable:
-        against = counted(len(diff.baseline), "run") + " (unpaired)" * (diff.test == "unpaired")
+        against = counted(len(diff.baseline), "run")
+        if diff.test == "unpaired":
+            against += " (unpaired)"
         yield "Delta", f"{signed(diff.delta)} points ({bounds(diff.interval)}) against {against}"
         yield "Detectable", f"a drop of {points(diff.detectable)}" if diff.detectable < 1 else "no drop"
-    since = " since the previous run" * (diff.baseline != [diff.previous])
+    since = "" if diff.baseline == [diff.previous] else " since the previous run"
     for label, cases in (("Broke", diff.broke), ("Fixed", diff.fixed)):
         if cases:
             yield label, f"{len(cases):,}{since}: {listed(cases)}"
@@ -31,18 +34,14 @@ def facts(diff: Diff) -> Iterator[tuple[str, str]]:
 
 def measures(diff: Diff) -> Iterator[tuple[str, str]]:
     if cost := diff.usd_per_trial:
-        partly = ", leaving out unpriced calls" * diff.partly_priced
+        partly = ", leaving out unpriced calls" if diff.partly_priced else ""
         yield "Cost", f"{dollars(cost.baseline)} to {dollars(cost.candidate)} a trial{partly}"
     if latency := diff.latency:
         yield "Latency", f"median {duration(latency.baseline)} to {duration(latency.candidate)}"
 
 
 def describe(diff: Diff) -> list[str]:
-    return labelled([("Verdict", f"{verdict(diff)}. {diff.reason}"), *facts(diff)])
-
-
-def labelled(facts: list[tuple[str, str]]) -> list[str]:
-    return [f"{label:<12}{fact}" for label, fact in facts]
+    return [labelled("Verdict", f"{verdict(diff)}. {diff.reason}"), *starmap(labelled, facts(diff))]
 
 
 def shifts(diff: Diff) -> list[tuple[str, Shift]]:

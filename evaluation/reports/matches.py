@@ -38,7 +38,7 @@ def match_up(dimensions: Sequence[str], current: Iterable[Card], previous: Itera
             yield Match(subject, against, [card for card in earlier if card.key(columns) == replaced], cards)
         else:
             half = len(cards) // 2
-            yield Match(subject, "its earlier half" * bool(half), cards[:half], cards[half:])
+            yield Match(subject, "its earlier half" if half else "", cards[:half], cards[half:])
     going_on = {cards[0].key(lasting) for cards in now.values()}
     for key, cards in histories.items():
         if key not in going_on:

@@ -87,16 +87,15 @@ def _test(match: Match, split: str | None, load: Load) -> Iterator[_Finding | Mo
     cases = pairing.overlap(recent[-1], reference)
     if not before.cards:
         why = wording.incomparable(cases, traces)
-        why += " `everdict rescore` scores earlier outputs the new way." * bool(
-            traces or cases.scored_differently
-        )
+        if traces or cases.scored_differently:
+            why += " `everdict rescore` scores earlier outputs the new way."
         yield Movement(match.subject, match.against, "not_comparable", note=why)
         return
     unlike = len(match.before) + len(match.now) - len(before.cards) - len(now.cards)
     note = wording.sentences(
         _deploys(before.cards[0], now.cards[-1], match.against),
         wording.partly_shared(cases) if paired and cases.shared else "",
-        f"Left out for other cases or scoring: {counted(unlike, 'scorecard')}." * bool(unlike),
+        f"Left out for other cases or scoring: {counted(unlike, 'scorecard')}." if unlike else "",
     )
     unscored = sum(fmean(card.unscored for card in side.cards) for side in (before, now))
     for part, later in now.counts.items():

@@ -26,7 +26,9 @@ def request(instructions: str, report: str) -> list[Message]:
 def read(reply: Reply) -> str:
     """Empty if the model gave nothing that can be shown."""
     text = reply.text.strip() if reply.stop != "refused" else ""
-    return text and text + "\n[The model's token limit cut this off.]" * (reply.stop == "cut_off")
+    if text and reply.stop == "cut_off":
+        text += "\n[The model's token limit cut this off.]"
+    return text
 
 
 def section(payload: ReportSpec, text: str, report: str) -> Iterator[str]:

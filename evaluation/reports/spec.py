@@ -75,7 +75,7 @@ class ViewSpec(EntrySpec):
     @property
     def columns(self) -> list[str]:
         """A case may carry several tags, so the tags of a filter each get their own row."""
-        return list(dict.fromkeys([*self.dimensions, *["tag"] * bool(self.filters.tag)]))
+        return list(dict.fromkeys([*self.dimensions, "tag"] if self.filters.tag else self.dimensions))
 
     @property
     def split(self) -> str | None:

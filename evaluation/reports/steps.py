@@ -60,7 +60,8 @@ def _store(run: Run, figures: Figures, narrate: bool) -> None:
         headline=writeup.headline(figures),
         figures=to_json(figures),
     )
-    chunks.add(run, [{"narrate": True}] * narrate)
+    if narrate:
+        chunks.add(run, [{"narrate": True}])
 
 
 async def _narrate(work: Work, client: "ModelClient", payload: ReportSpec, report: Report) -> None:

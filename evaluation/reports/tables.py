@@ -47,13 +47,14 @@ def table(columns: Sequence[str], metric: Metric, rows: Sequence[Row]) -> tuple[
 
 
 def _caveats(row: Row) -> str:
-    nearly = row.partial - row.left_out
-    notes = [
-        f"blends {', '.join(row.blends)}" * bool(row.blends),
-        f"{row.left_out:,} partial, left out of the rate" * bool(row.left_out),
-        f"{nearly:,} with a few trials unscored" * bool(nearly),
-    ]
-    return "; ".join(filter(None, notes))
+    notes = []
+    if row.blends:
+        notes.append(f"blends {', '.join(row.blends)}")
+    if row.left_out:
+        notes.append(f"{row.left_out:,} partial, left out of the rate")
+    if nearly := row.partial - row.left_out:
+        notes.append(f"{nearly:,} with a few trials unscored")
+    return "; ".join(notes)
 
 
 def cells(row: Row) -> dict[Metric, str]:
@@ -68,5 +69,5 @@ def cells(row: Row) -> dict[Metric, str]:
 
 
 def _cost(usage: Total) -> str:
-    floor = "at least " * bool(usage.unpriced_calls and usage.usd is not None)
+    floor = "at least " if usage.unpriced_calls and usage.usd is not None else ""
     return floor + amount("cost", cost(usage))

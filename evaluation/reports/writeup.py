@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evaluation.comparison.rules.wording import points
+from evaluation.comparison.text import bounds, signed
 from evaluation.reports import tables, trend
 from evaluation.reports.figures import Figures, ViewResult
 from evaluation.reports.movements import Movement, Verdict
@@ -35,13 +36,17 @@ def headline(figures: Figures) -> str:
         return "The view has no scorecard in this period."
     tested = [movement for movement in figures.movements if movement.shift]
     real = [movement for movement in tested if movement.real]
-    if real:
-        said = f"{counted(len(real), 'real movement')}{'. The largest' * (len(real) > 1)}: {_told(real[0])}"
+    if len(real) > 1:
+        said = f"{len(real):,} real movements. The largest: {_told(real[0])}"
+    elif real:
+        said = f"1 real movement: {_told(real[0])}"
     else:
         said = "No pass rate moved beyond the noise." if tested else "No pass rate could be compared."
     if tested and (untested := len(figures.movements) - len(tested)):
         said += f" {counted(untested, 'line')} could not be compared."
-    return said + " Partial scorecards are left out." * any(row.left_out for row in figures.current.rows)
+    if any(row.left_out for row in figures.current.rows):
+        said += " Partial scorecards are left out."
+    return said
 
 
 def digest(figures: Figures, narrative: str) -> str:
@@ -89,7 +94,7 @@ def _movements(movements: Sequence[Movement]) -> Iterator[str]:
     notes.pop("", None)
     if notes:
         yield "\n".join(
-            f"- {escape(first)}{f' and {len(rest)} more' * bool(rest)}: {escape(note)}"
+            f"- {escape(first)}{f' and {len(rest)} more' if rest else ''}: {escape(note)}"
             for note, (first, *rest) in notes.items()
         )
     if (tested := sum(movement.shift is not None for movement in movements)) > 1:
@@ -103,9 +108,13 @@ def _measured(movement: Movement) -> list[str]:
     if not movement.real and movement.detectable:
         sight = f"drops under {points(movement.detectable)}" if movement.detectable < 1 else "any drop"
         verdict += f" (can miss {sight})"
-    delta, low, high = (f"{100 * value:+z.1f}" for value in (shift.delta, *shift.interval))
     rates = (f"{shift.baseline_rate:.1%}", f"{shift.candidate_rate:.1%}")
-    return [*rates, f"{delta} ({low} to {high})", "{:,} and {:,}".format(*movement.scorecards), verdict]
+    return [
+        *rates,
+        f"{signed(shift.delta)} ({bounds(shift.interval)})",
+        "{:,} and {:,}".format(*movement.scorecards),
+        verdict,
+    ]
 
 
 def _changes(metric: Metric, changes: Sequence[tuple[Row, Row]]) -> Iterator[str]:

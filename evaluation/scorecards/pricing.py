@@ -43,7 +43,7 @@ def judge_callers(
     """`task` and `expected` are mean lengths in characters."""
     callers = []
     for judge in map(JUDGES.spec, panel.resolve(workspace, judges)):
-        shown = tokens_in(len(judge.rubric) + task + expected * judge.reference) + ANSWER_TOKENS
+        shown = tokens_in(len(judge.rubric) + task + (expected if judge.reference else 0)) + ANSWER_TOKENS
         guess = Usage(JUDGE_FRAME_TOKENS + shown, VERDICT_TOKENS)
         callers.append(Caller("judge", judge.id, Ref.of(judge.model), guess))
     return callers

@@ -14,6 +14,7 @@ from evaluation.scorecards.summary import Counts, Summary, add_up
 from evaluation.scorecards.tally import Tally, nearly_complete
 from evaluation.scoring.lineup import JUDGE_PREFIX
 from everdict.errors import Conflict
+from everdict.wording import labelled
 from everdict.workspaces.sections import to_json
 from schedules.models import Run, Status
 from schedules.targets import Outcome, Target
@@ -91,7 +92,7 @@ class ScoredTarget(Target[P]):
         pins = scorecard.pins
         refs = [f"{ref.id}@{ref.version}" for ref in (pins.harness, pins.dataset) if ref]
         return [
-            *[f"{'Scorecard':<12}{' on '.join(refs)}"] * bool(refs),
+            *([labelled("Scorecard", " on ".join(refs))] if refs else []),
             *text.describe(summary_of(scorecard), self.unit),
             *self.reviewer.describe(scorecard),
         ]

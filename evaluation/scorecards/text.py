@@ -10,13 +10,14 @@ from everdict.wording import duration, labelled, one_line
 def describe(summary: Summary, unit: str = "trials") -> Iterator[str]:
     trials = summary.trials
     counts = f"{trials.passed:,} passed, {trials.failed:,} failed"
-    counts += f", {trials.errored:,} errored" * bool(trials.errored)
+    if trials.errored:
+        counts += f", {trials.errored:,} errored"
     if left := trials.planned - trials.scored - trials.errored:
         counts += f", {left:,} not finished"
     yield labelled(unit.capitalize(), f"{trials.planned:,} in {summary.cases:,} cases: {counts}")
     if summary.pass_rate is not None and summary.interval:
         low, high = summary.interval
-        partial = f", of only the {trials.scored:,} scored" * (trials.scored < trials.planned)
+        partial = f", of only the {trials.scored:,} scored" if trials.scored < trials.planned else ""
         yield labelled(
             "Pass rate", f"{summary.pass_rate:.1%} (95% interval {low:.1%} to {high:.1%}){partial}"
         )
@@ -53,4 +54,6 @@ def _rates(rates: dict[str, Rate]) -> str:
         f"{name} " + ("unmeasured" if rate.pass_rate is None else f"{rate.pass_rate:.0%}")
         for name, rate in ranked[:6]
     ]
-    return ", ".join(shown) + f", and {len(ranked) - 6} more" * (len(ranked) > 6)
+    if more := len(ranked) - len(shown):
+        shown.append(f"and {more} more")
+    return ", ".join(shown)

@@ -8,7 +8,7 @@ import yaml
 from django import template
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.http import urlencode
 from django.utils.timesince import timesince
 
@@ -66,7 +66,7 @@ def guard(context: template.Context) -> str:
         "workspace": context["visit"].workspace.name,
         "back": context["request"].get_full_path(),
     }
-    return format_html('<input type="hidden" name="{}" value="{}">' * 3, *sum(values.items(), ()))
+    return format_html_join("", '<input type="hidden" name="{}" value="{}">', values.items())
 
 
 @register.simple_tag(takes_context=True)

@@ -29,7 +29,8 @@ def unpack(archive: ZipFile, links: dict[str, str], into: Path) -> Path:
     for member in archive.infolist():
         if member.filename.startswith(f"{FOLDER}/"):
             path = Path(archive.extract(member, into))
-            path.chmod(member.external_attr >> 16 & 0o777 | 0o700 * member.is_dir())
+            mode = member.external_attr >> 16 & 0o777
+            path.chmod(mode | 0o700 if member.is_dir() else mode)
     for name, target in links.items():
         if (into / name).parent.resolve().is_relative_to(into):
             (into / name).symlink_to(target)

@@ -56,7 +56,9 @@ class UploadForm(SpecForm):
     def pickers(self) -> list[forms.BoundField]:
         mapping = forms.Form(initial={part: self._picked(part) for part in PARTS}, prefix="column")
         for part in PARTS:
-            choices = [("", "By its name"), *[(_UNUSED, "None")] * (part != "task")]
+            choices = [("", "By its name")]
+            if part != "task":
+                choices.append((_UNUSED, "None"))
             mapping.fields[part] = forms.ChoiceField(
                 choices=[*choices, *((column, column) for column in self.columns)], required=False
             )

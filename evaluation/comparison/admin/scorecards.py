@@ -99,7 +99,8 @@ def results(runs: Sequence[Run]) -> dict[UUID, Result]:
     ):
         scored = trials["passed"] + trials["failed"]
         text = "Nothing was scored" if rate is None else f"{rate:.1%} passed"
-        text += f", of only {scored:,} scored" * (0 < scored < trials["planned"])
+        if 0 < scored < trials["planned"]:
+            text += f", of only {scored:,} scored"
         found[run] = Result("scorecard", text, url("scorecard", run), verdict or "")
     return found
 

@@ -12,7 +12,7 @@ def points(rate: float) -> str:
 
 
 def listed(cases: list[str]) -> str:
-    return ", ".join(cases[:10]) + ", …" * (len(cases) > 10)
+    return ", ".join(cases[:10]) + (", …" if len(cases) > 10 else "")
 
 
 def moved(before: float, now: float) -> str:

@@ -35,6 +35,6 @@ class Regex(TextGrader):
 
     async def compare(self, output: str, expected: str) -> Score:
         pattern = self.pattern or expected
-        found = await find_last("(?i)" * self.ignore_case + pattern, output) is not None
+        found = await find_last(f"(?i){pattern}" if self.ignore_case else pattern, output) is not None
         finding = "matches" if found else "does not match"
         return verdict(found != self.negate, f"The output {finding} {quoted(pattern)}.")

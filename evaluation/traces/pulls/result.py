@@ -10,7 +10,7 @@ from msgspec import Struct
 from evaluation.traces.models import Pull
 from evaluation.traces.pulls.spec import pins_of, spec_of
 from evaluation.traces.trace import Window
-from everdict.wording import counted
+from everdict.wording import counted, dollars
 
 
 class AgentUsage(Struct, frozen=True):
@@ -54,7 +54,7 @@ def note(pull: Pull) -> str:
     if not pull.found:
         return "The window is empty: it holds no new traces."
     taken = f"{pull.sampled:,} sampled from" if pull.sampled < pull.found else "All of"
-    left = f" {pull.deferred:,} left to a later pull." * bool(pull.deferred)
+    left = f" {pull.deferred:,} left to a later pull." if pull.deferred else ""
     return f"{taken} {counted(pull.found, 'new trace')}.{left}"
 
 
@@ -82,11 +82,13 @@ def describe(pulled: PullResult) -> Iterator[tuple[str, str]]:
     yield "Source", f"{where}, from {_minute(pulled.window.start)} to {_minute(pulled.window.end)} UTC"
     yield "Taken", pulled.note
     if (usage := pulled.usage) and (usage.input_tokens or usage.output_tokens):
-        cost = "" if usage.usd is None else f", ${usage.usd:,.2f}"
+        cost = "" if usage.usd is None else f", {dollars(usage.usd)}"
         yield "Agent used", f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out{cost}"
     if (sent := pulled.write_back) and (sent.written or sent.unwritten):
-        missing = f", {sent.unwritten:,} not. The next pull tries again. {sent.error or ''}"
-        yield "Write-back", f"{sent.written:,} traces written{missing * bool(sent.unwritten)}".strip()
+        line = f"{sent.written:,} traces written"
+        if sent.unwritten:
+            line += f", {sent.unwritten:,} not. The next pull tries again. {sent.error or ''}"
+        yield "Write-back", line.strip()
 
 
 def _minute(moment: datetime) -> str:

@@ -19,6 +19,7 @@ from evaluation.traces.section import SOURCES
 from evaluation.trial import Case, GraderSpec
 from everdict.errors import Invalid, within
 from everdict.providers.supplies import pin_models
+from everdict.wording import labelled
 from everdict.workspaces.models import Workspace
 from everdict.workspaces.sections import to_json
 from schedules.engine import shared_time
@@ -76,7 +77,7 @@ class PullTarget(ScoredTarget[PullSpec]):
     def summarize(self, run: Run) -> list[str]:
         if (pull := _pull_of(run)) is None:
             return []
-        lines = [f"{label:<12}{text}" for label, text in result.describe(result.result(pull))]
+        lines = [labelled(label, text) for label, text in result.describe(result.result(pull))]
         return lines + super().summarize(run) if run.planned else lines[:1]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import astuple
 
 from evaluation.harnesses.body import as_text
+from evaluation.harnesses.reported import REPORTED
 from evaluation.traces.spans.messages import conversation, decoded
 from evaluation.traces.spans.span import MODEL, Span
 from evaluation.traces.spans.transcript import Step, tool_calls, transcript
@@ -87,7 +88,7 @@ def _bill(spans: list[Span], children: Children) -> Bill:
     costs = {span.id: usd for span in spans if (usd := span.usd()) is not None}
     usd = _counted_once(spans, children, lambda span: (costs.get(span.id, 0),))[0] if costs else None
     model = next(filter(None, (span.first(MODEL) for span in spans)), "")
-    return Bill(str(model), Usage(*tokens), usd, "reported" if costs else "")
+    return Bill(str(model), Usage(*tokens), usd, REPORTED if costs else "")
 
 
 def _counted_once(

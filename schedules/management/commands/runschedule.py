@@ -49,7 +49,7 @@ class Command(RunCommand):
         run = self.attend(attending.choose(actor, schedule, retry=options["retry_errors"], say=self.warn))
         if junit:
             _write(junit, TARGETS[run.kind].junit(run))
-        advice = ["Add --retry-errors to continue it."] * (run.status == Status.INCOMPLETE)
+        advice = ["Add --retry-errors to continue it."] if run.status == Status.INCOMPLETE else []
         apply = f"`everdict apply {_file(options) or 'FILE'}`"
         if not schedule.armed:
             advice.append(f"The schedule is unarmed: it never fires until {apply}.")

@@ -1,5 +1,6 @@
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from itertools import starmap
 from typing import Any
 
 from evaluation.comparison import diffs, markdown, text
@@ -7,7 +8,7 @@ from evaluation.comparison.diffs import Detailed, Side
 from evaluation.scorecards import lookup
 from everdict import command
 from everdict.errors import Invalid
-from everdict.wording import one_line, table
+from everdict.wording import labelled, one_line, table
 
 
 class Command(command.Command):
@@ -43,7 +44,9 @@ class Command(command.Command):
 
 def _lines(diff: Detailed) -> Iterator[str]:
     yield from text.describe(diff)
-    yield from text.labelled([*text.measures(diff), *[("Flaky", f"{len(diff.flaky):,}")] * bool(diff.flaky)])
+    yield from starmap(labelled, text.measures(diff))
+    if diff.flaky:
+        yield labelled("Flaky", f"{len(diff.flaky):,}")
     if rows := text.shift_rows(diff):
         yield ""
         yield from table(text.SHIFT_COLUMNS, rows)
@@ -54,5 +57,5 @@ def _lines(diff: Detailed) -> Iterator[str]:
 
 
 def _side(side: Side) -> str:
-    reason = f"\n{'':17}{one_line(side.reason, 160)}" * bool(side.reason)
+    reason = f"\n{'':17}{one_line(side.reason, 160)}" if side.reason else ""
     return f"{side.outcome}: {one_line(side.shown, 160)}{reason}"

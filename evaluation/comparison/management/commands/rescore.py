@@ -33,8 +33,9 @@ class Command(RunCommand):
         asked = parse(RescoreRequest, {name: options[name] for name in RescoreRequest.__struct_fields__})
         source = lookup.find(actor.workspace, options["scorecard"])
         run = self.attend(request.start(actor, source, asked, attended=not settings.CLUSTER))
-        advice = [f"To score only what is left: everdict rescore {run}"] * (run.status == Status.INCOMPLETE)
-        return self.conclude(run, advice or _since(run))
+        if run.status == Status.INCOMPLETE:
+            return self.conclude(run, [f"To score only what is left: everdict rescore {run}"])
+        return self.conclude(run, _since(run))
 
 
 def _since(run: Run) -> list[str]:

@@ -35,7 +35,7 @@ class Command(command.Command):
                 errors = {delivery.alert.name: delivery.error for delivery in left}
                 lines = [f"{name}: {error}" for name, error in errors.items()]
                 self.show({"waiting": errors}, lines or ["Nothing is waiting."])
-                return 3 * bool(left)
+                return 3 if left else 0
             case "test":
                 probe = operations.send_test(actor, ALERTS.get(actor.workspace, options["id"]))
                 self.show(probe, [probe.error or "Delivered."])

@@ -25,7 +25,8 @@ class Command(command.Command):
             if rows := getattr(usage, f"by_{dimension}"):
                 header = (dimension.upper(), "CALLS", "TOKENS IN", "TOKENS OUT", "COST")
                 lines += ["", *table(header, map(_cells, rows[:SHOWN]))]
-                lines += [f"… and {len(rows) - SHOWN:,} more, which --json lists."] * (len(rows) > SHOWN)
+                if len(rows) > SHOWN:
+                    lines.append(f"… and {len(rows) - SHOWN:,} more, which --json lists.")
         self.show(usage, lines)
 
 
