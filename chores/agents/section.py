@@ -105,6 +105,15 @@ def require_voice(actor: Actor, agent: Agent) -> None:
     actor.require(role_for(host=agent.definition.shell), "give work to an agent that has a shell")
 
 
+def guard_shells(actor: Actor, name: str, **_: Any) -> None:
+    """Receives a model's `version_added`. Whoever chooses an agent's model chooses what its shell runs."""
+    for agent in AGENTS.rows(actor.workspace):
+        if agent.definition.shell:
+            ref = agent.definition.model or _only_model(actor.workspace)
+            if ref and Ref.of(ref) == Ref(id=name):
+                actor.require(Role.OPERATOR, f'change the model of "{agent}", an agent that has a shell')
+
+
 def _only_model(workspace: Workspace) -> str | None:
     names = MODELS.rows(workspace).values_list("name", flat=True).distinct()[:2]
     return names[0] if len(names) == 1 else None

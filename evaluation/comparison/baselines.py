@@ -86,7 +86,8 @@ def unpin(actor: Actor, schedule: Schedule) -> Baseline:
 def in_use(workspace: Workspace) -> set[int]:
     """The scorecards, by primary key, that some schedule's next diff may show."""
     watched = Schedule.objects.filter(workspace=workspace, deleted_at=None, reviews__isnull=False).distinct()
-    used: set[int] = set()
+    pins = PinnedBaseline.objects.filter(schedule__workspace=workspace, schedule__deleted_at=None)
+    used = set(pins.values_list("scorecard", flat=True))
     for schedule in watched:
         used.update(history.reviews(schedule.pk).values_list("pk", flat=True)[:1])
         used.update(

@@ -23,6 +23,9 @@ V = TypeVar("V", bound=Version)
 entry_deleted = Signal()
 """Sent with `workspace` and `name` before the deletion commits. A receiver may raise `Conflict`."""
 
+version_added = Signal()
+"""Sent with `actor` and `name` before the new version commits. A receiver may raise `Forbidden`."""
+
 
 class StoredSection(Section[S, R]):
     model: type[R]
@@ -122,4 +125,5 @@ class VersionedSection(StoredSection[VS, V]):
         row = self.create(
             spec, workspace=actor.workspace, name=spec.id, version=version, digest=content, project=project
         )
+        version_added.send(self, actor=actor, name=spec.id)
         return Saved(row, "changed" if latest else "created")

@@ -91,6 +91,7 @@ def preview(visit: Visit) -> HttpResponse:
         spec = parse(ScheduleSpec, {"name": "preview", **given})
         schedule = Schedule(**{name: getattr(spec, name) for name in TIMING})
         schedule.recurrence.check()
+        schedule.next_fire_at = schedule.fire_after(schedule.anchor)
         context = {"description": schedule.recurrence.describe(), "fires": coming(schedule)}
     except Refusal as refusal:
         return render(visit, "schedules/fires.html", "", problem=sentence(refusal))

@@ -6,7 +6,6 @@ from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
-from django.utils import timezone
 
 from everdict.admin.home import Concern
 from everdict.admin.pages import Done, action, menu, page, render, url
@@ -43,13 +42,8 @@ def troubled(schedules: QuerySet[Schedule]) -> Iterator[Concern]:
 
 def coming(schedule: Schedule) -> list[tuple[datetime, str]]:
     """The next fires, each also as the clocks of the schedule's zone will show it."""
-    fires: list[datetime] = []
-    most = COMING if schedule.max_runs is None else min(COMING, schedule.max_runs - schedule.runs_fired)
-    while len(fires) < most and (fire := schedule.fire_after(fires[-1] if fires else timezone.now())):
-        fires.append(fire)
-    return [
-        (fire, f"{fire.astimezone(zone_named(schedule.timezone)):%a %d %b %Y, %H:%M %Z}") for fire in fires
-    ]
+    zone = zone_named(schedule.timezone)
+    return [(fire, f"{fire.astimezone(zone):%a %d %b %Y, %H:%M %Z}") for fire in schedule.coming(COMING)]
 
 
 @page("schedules/", "schedules")

@@ -107,3 +107,14 @@ class Schedule(Owned):
         # A process whose clock is behind must not bring back an occurrence that has fired.
         due = self.recurrence.after(max(filter(None, (moment, eve, self.last_due_at))))
         return due + self.delay if due and due <= (self.end or due) else None
+
+    def coming(self, most: int) -> list[datetime]:
+        """Up to `most` fires, from the next one on."""
+        if self.max_runs is not None:
+            most = min(most, self.max_runs - self.runs_fired)
+        fires: list[datetime] = []
+        fire = self.next_fire_at
+        while fire and len(fires) < most:
+            fires.append(fire)
+            fire = self.fire_after(fire - self.delay)
+        return fires

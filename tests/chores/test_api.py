@@ -1,7 +1,9 @@
 import pytest
 
+from chores.agents.section import model_of
 from everdict.workspaces.access import Role
 from schedules.models import Schedule
+from tests.chores.stage import model
 from tests.everdict.api.calling import Caller
 
 JOB = "/agents/eve/chores/job"
@@ -57,6 +59,15 @@ def test_no_key_can_get_or_steer_a_shell_or_open_a_private_host(stage):
         ),
     ]
     assert [reply.status_code for reply in replies] == [403] * 5
+
+
+@pytest.mark.parametrize(("named", "status"), [(None, 403), ("m", 403), ({"id": "m", "version": "1"}, 201)])
+def test_no_key_can_replace_the_model_that_drives_a_shell(stage, named, status):
+    stage.configure(shell=True, model=named)
+    before = model_of(stage.agent)
+    assert Caller().post("/models", model(stage.server.url, "anthropic")).status_code == status
+    assert model_of(stage.agent) == before
+    assert Caller().post("/models", model(stage.server.url, id="other")).status_code == 201
 
 
 def test_deleting_an_agent_ends_all_that_it_had_scheduled(stage, api):

@@ -58,14 +58,5 @@ class Command(command.Command):
 
 
 def _next_fires(schedule: Schedule) -> list[str]:
-    left = (
-        FIRES_SHOWN
-        if schedule.max_runs is None
-        else min(FIRES_SHOWN, schedule.max_runs - schedule.runs_fired)
-    )
-    lines: list[str] = []
-    fire = schedule.next_fire_at
-    while fire and len(lines) < left:
-        lines.append(f"  {fire.astimezone(zone_named(schedule.timezone)):%a %Y-%m-%d %H:%M:%S %Z}")
-        fire = schedule.fire_after(fire - schedule.delay)
-    return lines
+    zone = zone_named(schedule.timezone)
+    return [f"  {fire.astimezone(zone):%a %Y-%m-%d %H:%M:%S %Z}" for fire in schedule.coming(FIRES_SHOWN)]

@@ -11,6 +11,7 @@ from evaluation.scorecards.models import Scorecard, Trial
 from schedules import duties
 from schedules.engine import shutdown
 from schedules.models import Run
+from schedules.section import SCHEDULES
 from tests.everdict.api.calling import Caller
 from tests.projects import agreeable, project
 from tests.servers.mock import Raw
@@ -73,6 +74,13 @@ def test_a_pinned_baseline_and_a_scorecard_being_rescored_are_spared(history, cl
     cli("baseline", "unpin", "nightly")
     assert pruning.expired(operator.workspace, 90).count() == 1
     request.start(operator, Scorecard.objects.get(run=old), RescoreRequest(), attended=True)
+    assert pruning.drop(operator.workspace, 90) == 0
+
+
+def test_a_pin_is_spared_before_its_schedule_has_ever_run(history, cli, operator):
+    old, _ = history
+    SCHEDULES.save(operator, {"name": "new", "scorecard": {"dataset": "suite", "harness": "agent"}})
+    assert cli("baseline", "pin", "new", old).code == 0
     assert pruning.drop(operator.workspace, 90) == 0
 
 
