@@ -31,11 +31,8 @@ def main():
     parser.add_argument("--due", type=int, default=1000)
     options = parser.parse_args()
     with ExitStack() as stack:
-        folder, env = Path(stack.enter_context(tempfile.TemporaryDirectory())), {}
-        if options.cluster:
-            postgres = stack.enter_context(Postgres(durable=True))
-            env["EVERDICT_DATABASE_URL"] = postgres.url(postgres.new_database())
-            env |= {"EVERDICT_BROKER_URL": stack.enter_context(Redis()).url, "EVERDICT_SECRET_KEY": "k" * 64}
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        env = cluster_settings(stack) if options.cluster else {}
         install = stack.enter_context(Installation(folder, **env))
         for command in (
             ["migrate"],
@@ -59,6 +56,16 @@ def main():
         burst(options.due)
         each = (cpu_seconds(processes) - before) / options.due
         print(f"CPU for each run, without the database's: {each * 1000:.0f} ms")
+
+
+def cluster_settings(stack):
+    """The environment for a PostgreSQL and a Redis that last as long as `stack`."""
+    postgres = stack.enter_context(Postgres(durable=True))
+    return {
+        "EVERDICT_DATABASE_URL": postgres.url(postgres.new_database()),
+        "EVERDICT_BROKER_URL": stack.enter_context(Redis()).url,
+        "EVERDICT_SECRET_KEY": "k" * 64,
+    }
 
 
 def seed(count):

@@ -11,9 +11,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks.chores import set_up
-from benchmarks.clock import cpu_seconds
+from benchmarks.clock import cluster_settings, cpu_seconds
 from tests.installation import Installation
-from tests.servers.databases import Postgres, Redis
 from tests.servers.mock import Mock
 from tests.waiting import wait_for
 
@@ -24,13 +23,7 @@ def main():
     count = parser.parse_args().sessions
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        postgres = stack.enter_context(Postgres(durable=True))
-        env = {
-            "EVERDICT_DATABASE_URL": postgres.url(postgres.new_database()),
-            "EVERDICT_BROKER_URL": stack.enter_context(Redis()).url,
-            "EVERDICT_SECRET_KEY": "k" * 64,
-        }
-        install = stack.enter_context(Installation(folder, **env))
+        install = stack.enter_context(Installation(folder, **cluster_settings(stack)))
         seed(set_up(install, stack.enter_context(Mock("Done."))), count)
         processes = [install.spawn("celery", "-A", "everdict", "beat"), install.worker(), install.worker()]
         wait_for(lambda: install.query("SELECT 1 FROM schedules_presence WHERE part = 'clock'"), every=0.2)

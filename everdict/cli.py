@@ -8,21 +8,27 @@ import traceback
 
 # These never touch the web apps, whose import would be a fifth of their start-up.
 HEADLESS = {
-    *("agent", "alerts", "apikey", "apply", "baseline", "budget", "diff", "doctor", "export"),
-    *(
-        "init",
-        "prune",
-        "queue",
-        "report",
-        "rescore",
-        "runs",
-        "runschedule",
-        "schedules",
-        "secret",
-        "traces",
-        "usage",
-        "view",
-    ),
+    "agent",
+    "alerts",
+    "apikey",
+    "apply",
+    "baseline",
+    "budget",
+    "diff",
+    "doctor",
+    "export",
+    "init",
+    "prune",
+    "queue",
+    "report",
+    "rescore",
+    "runs",
+    "runschedule",
+    "schedules",
+    "secret",
+    "traces",
+    "usage",
+    "view",
 }
 
 

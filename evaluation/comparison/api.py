@@ -64,24 +64,16 @@ def rescore_scorecard(call: Call, run_id: str, body: RescoreRequest) -> Any:
     return results.show(request.start(call.actor, source, body, idempotency_key=call.idempotency_key))
 
 
-def _download(call: Call, run_id: str, format: export.Format) -> StreamingHttpResponse:
-    scorecard = lookup.find(call.workspace, run_id)
-    headers = {"Content-Disposition": f'attachment; filename="{scorecard}.{format}"'}
-    return StreamingHttpResponse(
-        export.pieces(scorecard, format), export.MEDIA_TYPES[format], headers=headers
-    )
-
-
 @endpoint(Role.VIEWER, gives=str, media_type="text/csv")
 def export_csv(call: Call, run_id: str) -> StreamingHttpResponse:
     """Download every trial, in a form that is safe to open in a spreadsheet."""
-    return _download(call, run_id, "csv")
+    return export.download(lookup.find(call.workspace, run_id), "csv")
 
 
 @endpoint(Role.VIEWER, gives=str, media_type="application/x-ndjson")
 def export_jsonl(call: Call, run_id: str) -> StreamingHttpResponse:
     """Download every trial exactly as it is stored, one JSON object a line."""
-    return _download(call, run_id, "jsonl")
+    return export.download(lookup.find(call.workspace, run_id), "jsonl")
 
 
 @endpoint(Role.VIEWER)

@@ -10,9 +10,8 @@ from django.db.models import Min
 from evaluation.comparison import changes, history
 from evaluation.comparison.rules.diff import Diff
 from evaluation.comparison.rules.verdict import compare
-from evaluation.scorecards.export import DROPPED
 from evaluation.scorecards.lookup import ended
-from evaluation.scorecards.models import Scorecard, Trial
+from evaluation.scorecards.models import DROPPED, Scorecard, Trial
 from evaluation.scorecards.scored import summary_of
 from evaluation.scorecards.summary import cases_of
 

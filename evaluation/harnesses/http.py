@@ -12,7 +12,7 @@ from evaluation.harnesses import reported
 from evaluation.harnesses.base import Ask, Harness
 from evaluation.harnesses.body import as_text, compile_body
 from evaluation.trial import MAX_OUTPUT_BYTES, Answer, Case
-from everdict.children.environment import Borrowed, host_names, secret_names
+from everdict.children.environment import Borrowed, host_names, resolve, secret_names
 from everdict.errors import Invalid, Outage
 from everdict.outbound import Endpoint, check_address
 from everdict.outbound.responses import Response, TooLarge, TooSlow
@@ -73,7 +73,7 @@ class HttpHarness(Harness, tag="http"):
         endpoint = Endpoint(
             supplies.http,
             self.url,
-            {name: it if isinstance(it, str) else it.reveal(supplies) for name, it in self.headers.items()},
+            resolve(self.headers, supplies),
             requests_per_minute=self.requests_per_minute,
             transient=_TRANSIENT,
             max_bytes=MAX_OUTPUT_BYTES,

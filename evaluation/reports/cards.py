@@ -14,11 +14,11 @@ from evaluation.reports.periods import Period
 from evaluation.reports.rows import Card, Share
 from evaluation.reports.spec import ViewSpec
 from evaluation.scorecards.models import Scorecard
+from evaluation.scorecards.spec import Pins
 from evaluation.scorecards.summary import Summary
 from everdict.specs import Ref
 from everdict.spend.ledger import Total
 from everdict.workspaces.models import Workspace
-from schedules.models import Run
 
 _SUMMARY = msgspec.json.Decoder(Summary)
 
@@ -83,7 +83,7 @@ def _stored(workspace: Workspace, period: Period) -> Iterator[tuple[Any, ...]]:
 
 
 def _inputs(stored: str, harness: str | None, source: str | None, scope: str | None) -> _Inputs:
-    pins = Scorecard(run=Run(pins=msgspec.json.decode(stored))).pins
+    pins = Pins.among(msgspec.json.decode(stored))
     models = msgspec.json.decode(harness, type=HARNESSES.spec_type).models() if harness else []
     labels = {"model": models[0].id if models else None, "source": f"{source}/{scope}" if scope else source}
     aliases = {"judge": [judge.id for judge in pins.judges], "source": [source] if source else []}

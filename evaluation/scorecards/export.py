@@ -11,16 +11,16 @@ from typing import Any, Literal
 import msgspec
 from django.db.models import TextField
 from django.db.models.functions import Cast
+from django.http import StreamingHttpResponse
 
 from evaluation.catalog.models import read_case
 from evaluation.scorecards.lookup import ended
-from evaluation.scorecards.models import Scorecard
+from evaluation.scorecards.models import DROPPED, Scorecard
 from evaluation.trial import Score
 
 Format = Literal["jsonl", "csv"]
 
 MEDIA_TYPES: dict[Format, str] = {"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}
-DROPPED = "(dropped by retention)"
 PIECE_BYTES = 2**16
 
 _SCORES = msgspec.json.Decoder(dict[str, Score])
@@ -52,6 +52,11 @@ def pieces(scorecard: Scorecard, format: Format) -> Iterator[bytes]:
     if format == "csv":
         return _gathered(_csv_lines(records, list(scorecard.tally().scorers)))
     return _gathered(msgspec.json.encode(record) + b"\n" for record in records)
+
+
+def download(scorecard: Scorecard, format: Format) -> StreamingHttpResponse:
+    saved_as = {"Content-Disposition": f'attachment; filename="{scorecard}.{format}"'}
+    return StreamingHttpResponse(pieces(scorecard, format), MEDIA_TYPES[format], headers=saved_as)
 
 
 def _records(scorecard: Scorecard) -> Iterator[Record]:

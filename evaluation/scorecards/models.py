@@ -10,6 +10,8 @@ from evaluation.trial import Answer, Score
 from everdict.workspaces.models import Owned
 from schedules.models import Run
 
+DROPPED = "(dropped by retention)"
+
 
 class Scorecard(Owned):
     """Users know it by its run's id. `summary` and `pass_rate` are set while that run has ended."""
@@ -26,8 +28,7 @@ class Scorecard(Owned):
 
     @cached_property
     def pins(self) -> Pins:
-        stored = self.run.pins or {}
-        return msgspec.convert({key: stored[key] for key in Pins.__struct_fields__ if key in stored}, Pins)
+        return Pins.among(self.run.pins or {})
 
     def tally(self) -> Tally:
         return Tally.decode(StoredTally.objects.get(scorecard=self).encoded)

@@ -1,10 +1,12 @@
 """A scorecard as users ask for it, and as a run pins it."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
+import msgspec
 from msgspec import Meta
 
-from evaluation.trial import GraderSpec
+from evaluation.scoring.lineup import FALLBACK, lineup
+from evaluation.trial import Case, GraderSpec
 from everdict.specs import Fraction, Id, Ref, Spec
 
 MAX_TRIALS_PER_RUN = 10_000_000
@@ -49,3 +51,12 @@ class Pins(Spec):
     graders: list[GraderSpec] = []
     judges: list[Ref] = []
     models: dict[str, str] = {}
+
+    @staticmethod
+    def among(stored: dict[str, Any]) -> "Pins":
+        """A run's pins, less what only its own kind of work adds."""
+        return msgspec.convert({key: stored[key] for key in Pins.__struct_fields__ if key in stored}, Pins)
+
+    def graders_for(self, case: Case) -> dict[str, GraderSpec]:
+        """By the name that each has among a trial's scores."""
+        return lineup(self.graders, case.graders) or ({} if self.judges else FALLBACK)

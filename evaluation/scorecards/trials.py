@@ -14,7 +14,6 @@ from evaluation.scorecards.models import Scorecard, Trial
 from evaluation.scoring import graders
 from evaluation.scoring.graders import Grade
 from evaluation.scoring.judge import judge
-from evaluation.scoring.lineup import FALLBACK, lineup
 from evaluation.trial import Answer, Case, Score
 from everdict.database import Table, json_text
 from everdict.errors import Halt, Outage
@@ -92,7 +91,7 @@ class Trials:
         await self._work.checkpoint(_ANSWERS, stored, done=1, errors=1)
 
     def _build(self, case: Case) -> dict[str, Grade]:
-        specs = lineup(self._scorecard.pins.graders, case.graders) or ({} if self._judges else FALLBACK)
+        specs = self._scorecard.pins.graders_for(case)
         return {name: graders.build(spec, self._supplies) for name, spec in specs.items()}
 
     async def _attempt(self, trial: _Trial) -> list[Job]:

@@ -39,9 +39,6 @@ class JudgeSpec(VersionedSpec):
     def __post_init__(self) -> None:
         check_parameters(self.parameters)
 
-    def models(self) -> list[Ref]:
-        return [Ref.of(self.model)]
-
 
 async def judge(
     spec: JudgeSpec, client: "ModelClient", case: Case, answer: Answer

@@ -40,7 +40,7 @@ def host_names(variables: Mapping[str, str | Borrowed]) -> list[str]:
     return [value.env for value in variables.values() if isinstance(value, Borrowed) and value.env]
 
 
-def resolve(variables: Variables, supplies: Supplies) -> dict[str, str]:
+def resolve(variables: Mapping[str, str | Borrowed], supplies: Supplies) -> dict[str, str]:
     return {name: it if isinstance(it, str) else it.reveal(supplies) for name, it in variables.items()}
 
 

@@ -79,9 +79,7 @@ def show_scorecard(visit: Visit, name: str) -> HttpResponse:
 
 @page("scorecards/<name>/export/", "scorecard-export")
 def download(visit: Visit, name: str) -> StreamingHttpResponse:
-    scorecard = lookup.find(visit.workspace, name)
-    saved_as = {"Content-Disposition": f'attachment; filename="{scorecard}.csv"'}
-    return StreamingHttpResponse(export.pieces(scorecard, "csv"), export.MEDIA_TYPES["csv"], headers=saved_as)
+    return export.download(lookup.find(visit.workspace, name), "csv")
 
 
 @action("scorecards/<name>/rescore/", "scorecard-rescore")

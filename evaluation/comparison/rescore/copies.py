@@ -8,7 +8,7 @@ from evaluation.scorecards import panel
 from evaluation.scorecards.models import Scorecard, Trial
 from evaluation.scorecards.spec import Pins
 from evaluation.scoring import graders
-from evaluation.scoring.lineup import FALLBACK, JUDGE_PREFIX, fingerprint, lineup
+from evaluation.scoring.lineup import JUDGE_PREFIX, fingerprint
 from evaluation.trial import Case, GraderSpec, Score
 from everdict.database import Row, Table, json_text
 
@@ -71,7 +71,7 @@ class Copier:
 
     def _carried(self, old: Case, new: Case) -> tuple[set[str], list[str]]:
         """The scorers whose findings still hold, and the graders that could not be run again."""
-        before, now = _graders(self._source.pins, old), _graders(self._new.pins, new)
+        before, now = self._source.pins.graders_for(old), self._new.pins.graders_for(new)
         same = {name for name, spec in now.items() if name in before and _alike(before[name], spec)}
         had_folder = (self._in_folder or old.files) and not self._without_folders
         unscorable = [name for name, spec in now.items() if had_folder and graders.runs_code(spec)]
@@ -80,10 +80,6 @@ class Copier:
 
 def _alike(old: GraderSpec, new: GraderSpec) -> bool:
     return old == new or fingerprint([old]) == fingerprint([new])
-
-
-def _graders(pins: Pins, case: Case) -> dict[str, GraderSpec]:
-    return lineup(pins.graders, case.graders) or ({} if pins.judges else FALLBACK)
 
 
 def _judges(scorecard: Scorecard) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import msgspec
 from django.db import transaction
 from django.utils import timezone
 from msgspec.structs import replace
@@ -91,8 +90,7 @@ def _current(source: Scorecard) -> Pins:
     review = Review.objects.filter(scorecard=source).select_related("schedule").first()
     schedule = review.schedule if review else None
     if schedule and not schedule.deleted_at and isinstance(target := TARGETS[schedule.kind], ScoredTarget):
-        pinned = target.pin(source.workspace, target.payload(schedule.payload))
-        pins = msgspec.convert({key: pinned[key] for key in Pins.__struct_fields__ if key in pinned}, Pins)
+        pins = Pins.among(target.pin(source.workspace, target.payload(schedule.payload)))
         if (pins.dataset is None) == (source.dataset is None):
             return pins
     return _with_judges(source, source.pins, [judge.id for judge in source.pins.judges])
