@@ -12,13 +12,19 @@ from django.core.exceptions import ImproperlyConfigured
 
 def create(location: str) -> Path:
     home = Path(location).expanduser().resolve()
-    try:
+    with _creating(home):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return home
+
+
+@contextmanager
+def _creating(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise ImproperlyConfigured(
-            f"cannot create {home}: {error.strerror}. Set EVERDICT_HOME to a folder you can write to."
+            f"cannot create {path}: {error.strerror}. Set EVERDICT_HOME to a folder you can write to."
         ) from None
-    return home
 
 
 @contextmanager
@@ -32,7 +38,7 @@ def exclusive(home: Path) -> Iterator[None]:
 def secret_key(home: Path) -> str:
     path = home / "secret_key"
     if not path.exists():
-        with exclusive(home):
+        with _creating(path), exclusive(home):
             if not path.exists():
                 draft = path.with_suffix(".new")
                 draft.touch(mode=0o600)

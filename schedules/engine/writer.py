@@ -45,14 +45,16 @@ class Checkpoint:
 
 def patiently(query: Callable[[], T]) -> T:
     """Calls in flight are paid for, so a database that drops out is waited for as long as a lease lasts."""
-    give_up = time.monotonic() + LIFETIME.total_seconds()
+    give_up, warned = time.monotonic() + LIFETIME.total_seconds(), False
     while True:
         try:
             return query()
         except CONNECTION_ERRORS as error:
             if time.monotonic() > give_up:
                 raise
-            log.warning("Waiting for the database: %s", error)
+            if not warned:
+                log.warning("Waiting for the database: %s", error)
+                warned = True
             connection.close()
             time.sleep(0.5)
 

@@ -127,7 +127,7 @@ def only_the_provider_spoils_a_run(after, stored):
 
 
 def nothing_partial_shown_as_complete(after, stored):
-    after.observer.read_runs("limit=1000")
+    after.observer.read_runs(1000)
     for run in after.observer.shown.values():
         card, status = run["scorecard"], run["status"]
         whole = card["trials"]["passed"] + card["trials"]["failed"] == card["trials"]["planned"]

@@ -12,7 +12,7 @@ from tests.faults.storm.site import Member, Site
 
 
 class Embedded(Site):
-    faults = ("kill_one", "kill_both", "fill_disk")
+    faults = ("fill_disk", "kill_one", "kill_both")
 
     def launch(self):
         serve = partial(self.install.start, "serve", "--no-port")

@@ -37,11 +37,10 @@ class Observer:
             self._time_runs()
             names = self._site.install.query(_AT_WORK)
             self._site.at_work = {int(name.removeprefix("worker-").partition("@")[0]) for (name,) in names}
-            self.read_runs("limit=10")
+            self.read_runs(10)
 
-    def read_runs(self, query):
-        url = f"{self._api}/runs?{query}"
-        for run in call(url)["results"]:
+    def read_runs(self, limit):
+        for run in call(f"{self._api}/runs?limit={limit}")["results"]:
             if card := run.get("scorecard"):
                 self.shown[run["id"], run["status"], str(card["trials"]), card["pass_rate"]] = run
 

@@ -18,6 +18,12 @@ from tests.servers.platforms.phoenix import PhoenixStandIn
 from tests.waiting import wait_for
 
 CALM_WITHIN_SECONDS = 60
+UNFINISHED = (
+    ("schedules_schedule", "next_fire_at IS NOT NULL"),
+    ("schedules_run", "status IN ('queued', 'running')"),
+    ("schedules_lease", "TRUE"),
+    ("alerts_delivery", "status != 'delivered'"),
+)
 
 
 @dataclass
@@ -34,11 +40,11 @@ class Aftermath:
 
 
 def forecast(kinds, number, seed):
-    """Each kind comes once in every round, in the seed's order. The first of them lasts longest."""
-    dice, faults = random.Random(seed), list(kinds)
+    """Each kind comes once a round, in the seed's order. The first kind, which lasts longest, opens it."""
+    dice = random.Random(seed)
+    faults = [kinds[0], *dice.sample(kinds[1:], len(kinds) - 1)]
     while len(faults) < number:
         faults += dice.sample(kinds, len(kinds))
-    faults[1 : len(kinds)] = dice.sample(kinds[1:], len(kinds) - 1)
     return faults[:number]
 
 
@@ -82,7 +88,7 @@ def _calm_down(install):
     """Let no recurring schedule fire after this moment, and give all else time to end."""
     until = datetime.now(UTC)
     give_up = time.monotonic() + CALM_WITHIN_SECONDS
-    later = f"at IS NULL AND next_fire_at > '{until:%Y-%m-%d %H:%M:%S.%f}'"
+    later = f"at IS NULL AND next_fire_at > '{until}'"
     while time.monotonic() < give_up:
         with suppress(*UNREACHABLE):
             install.query(f"UPDATE schedules_schedule SET next_fire_at = NULL WHERE {later}")
@@ -90,14 +96,6 @@ def _calm_down(install):
                 break
         time.sleep(0.5)
     return until
-
-
-UNFINISHED = (
-    ("schedules_schedule", "next_fire_at IS NOT NULL"),
-    ("schedules_run", "status IN ('queued', 'running')"),
-    ("schedules_lease", "TRUE"),
-    ("alerts_delivery", "status != 'delivered'"),
-)
 
 
 @contextmanager
