@@ -67,6 +67,6 @@ def stop(console: Console) -> None:
     drivers.stop(console.actor, agent := console.agent())
     lines = [f"{agent} is stopped."]
     if retired := background.retire():
-        alone = " No schedule fires until another one runs." * (not presence.clock_alive())
+        alone = "" if presence.clock_alive() else " No schedule fires until another one runs."
         lines.append(f"The background service has ended too.{alone}")
     console.command.show({"drivers": [], "service_ended": retired}, lines)

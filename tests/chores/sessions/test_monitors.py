@@ -1,5 +1,6 @@
 import pytest
 
+from everdict.alerts.models import Event
 from tests.chores.sessions.test_scheduling import call
 from tests.servers.mock import Mock, Raw
 
@@ -54,6 +55,15 @@ def test_a_monitor_records_each_probe_survives_a_failure_and_wakes_once_for_a_ch
 def test_only_a_transition_wakes_the_agent(stage, talk, page, rule, wakes):
     talk.post("monitors", **watching(page, **rule))
     assert wakes_after_each(stage, page, ["up", "up\n", "down", "worse", "up", "down"]) == wakes
+
+
+def test_a_failing_probe_alerts_once_however_well_the_chat_goes(stage, talk, page):
+    talk.post("monitors", **watching(page))
+    for _ in range(2):
+        wakes_after_each(stage, page, [None])
+        talk.post("messages", text="Hello.")
+        assert [run.status for run in stage.work()] == ["succeeded"]
+    assert list(Event.objects.values_list("kind", flat=True)) == ["run_failed"]
 
 
 def test_a_change_past_the_recorded_part_is_still_a_change(stage, talk, page):
