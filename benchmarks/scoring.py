@@ -22,8 +22,8 @@ def check(output):
 def variants(url: str) -> dict[str, tuple[str, dict]]:
     """For each, what the agent says, and how the project differs from a model with the `exact` grader."""
 
-    def grader(name: str, output: str = "ok", **config: object) -> tuple[str, dict]:
-        return output, {"graders": [{"id": name, "config": config}]}
+    def grader(kind: str, output: str = "ok", **config: object) -> tuple[str, dict]:
+        return output, {"graders": [{"id": kind, "config": config}]}
 
     long = "A sentence of forty characters, about 7. " * 500
     return {

@@ -17,7 +17,7 @@ from tests.servers.databases import Postgres, Redis
 
 # Graders of your own run in child processes, which even one worker spreads over all cores. This one runs
 # inside the worker, where it holds the interpreter.
-HEAVY_GRADER = {"id": "numeric", "config": {"value": "1"}}
+HEAVY_GRADER = {"id": "regex", "config": {"pattern": r"\d"}}
 
 
 @contextmanager

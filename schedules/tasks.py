@@ -3,6 +3,7 @@
 import sys
 import time
 from functools import partial
+from importlib import import_module
 from typing import Any
 from uuid import UUID
 
@@ -68,6 +69,7 @@ def _require_broker(**_: Any) -> None:
 
 @signals.worker_init.connect
 def _join(sender: Any, **_: Any) -> None:
+    import_module("everdict.outbound.transport")  # Now, rather than while a run's slots stand empty.
     _line.lanes = sorted(sender.app.amqp.queues.consume_from) if settings.CLUSTER else [presence.EVERY_LANE]
     report = partial(presence.report, presence.Part.WORKER, sender.hostname, _line.lanes)
     _reporters[sender.hostname] = Repeater("The worker's report", report, presence.REPORT_SECONDS)

@@ -106,9 +106,8 @@ def acquire(run_id: UUID | str, *, attending: bool = False) -> Lease | None:
                 return None
             run.status, run.started_at = Status.RUNNING, run.started_at or shared_time.now()
             run.save(update_fields=["status", "started_at"])
-        return Lease.objects.create(
-            run=run, host=me.host, process=me.process, expires_at=Now() + LIFETIME, wanted=run.concurrency
-        )
+        # It wants no slots yet, so that the others keep theirs full while it sets up.
+        return Lease.objects.create(run=run, host=me.host, process=me.process, expires_at=Now() + LIFETIME)
 
 
 def _overtaken(run: Run) -> bool:

@@ -32,7 +32,7 @@ class Watch:
         self._slice_end = time.monotonic() + SLICE_SECONDS
         self._next_look = 0.0
         # A run that fits in one worker's slots is not worth a second worker's set-up, unless it lasts.
-        self._next_invitation = time.monotonic() + (lease.run.planned <= lease.run.concurrency)
+        self._next_invitation = time.monotonic() + 1 if lease.run.planned <= lease.run.concurrency else 0.0
         self.allowance = float("inf")
         """What this shift may have spent in all before it must look again."""
 

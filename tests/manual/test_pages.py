@@ -19,6 +19,7 @@ PACKAGES = ("everdict", "schedules", "evaluation", "chores")
 NOT_RUN_HERE = {
     ("README.md", "python3 -m venv"): "It installs packages. .ci/run runs it.",
     ("architecture.md", "flowchart"): "It is a diagram.",
+    ("guarantees.md", "tests.faults.storm"): "It takes minutes. The tests run its short form.",
     ("deployment.md", "docker compose up"): "It needs Docker.",
 }
 

@@ -17,6 +17,7 @@ MAX_DIGITS = 1000
 _CANDIDATE = re.compile(
     r"(?=[-−.\d])(?:(?<![\w)])[-−][$€£¥]?)?(?:\d|(?<![\w.])\.\d)(?:[.,/]?\d)*+(?:[eE][-+]?\d+)?"
 )
+_UP_TO_LAST_DIGIT = re.compile(r".*\d", re.DOTALL)
 _WELL_FORMED = re.compile(r"-?((?!0)\d{1,3}(,\d{3})+|\d*)(\.\d+)?([eE][-+]?\d{1,3})?|-?\d+/0*[1-9]\d*")
 _SIGNS = str.maketrans("−", "-", "$€£¥")
 
@@ -34,13 +35,20 @@ class Numeric(TextGrader):
 
     async def compare(self, output: str, expected: str) -> Score:
         wanted = _only_number(expected)
-        found = _CANDIDATE.findall(output)
+        found = _CANDIDATE.findall(output, 0 if self.output_pattern else _last_word_with_digit(output))
         if not found or (self.output_pattern and len(found) > 1):
             return verdict(False, f"Expected the number {expected}, got {quoted(output)}.")
         got = _read(found[-1])
         margin = max(Fraction(str(self.tolerance)), Fraction(str(self.relative_tolerance)) * abs(wanted))
         close = got is not None and abs(got - wanted) <= margin
         return verdict(close, f"Expected the number {expected}, got {quoted(found[-1])}.")
+
+
+def _last_word_with_digit(text: str) -> int:
+    """Where it starts. No number holds a space, so a long output need not be searched before that."""
+    if (upto := _UP_TO_LAST_DIGIT.match(text)) is None:
+        return len(text)
+    return text.rfind(" ", 0, upto.end()) + 1
 
 
 def _only_number(text: str) -> Fraction:
