@@ -8,28 +8,11 @@ import traceback
 
 # These never touch the web apps, whose import would be a fifth of their start-up.
 HEADLESS = {
-    "agent",
-    "alerts",
-    "apikey",
-    "apply",
-    "baseline",
-    "budget",
-    "diff",
-    "doctor",
-    "export",
-    "init",
-    "prune",
-    "queue",
-    "report",
-    "rescore",
-    "runs",
-    "runschedule",
-    "schedules",
-    "secret",
-    "traces",
-    "usage",
-    "view",
+    *("agent", "alerts", "apikey", "apply", "baseline", "budget", "diff", "doctor", "export", "init"),
+    *("prune", "queue", "report", "rescore", "runs", "runschedule", "schedules", "secret", "traces"),
+    *("usage", "view"),
 }
+HELP = ("help", "--help", "-h")
 
 
 def main() -> None:
@@ -58,7 +41,10 @@ def main() -> None:
         gc.freeze()
         gc.set_threshold(20_000)
         gc.enable()
-        if command not in (*get_commands(), "help", "--help", "-h"):
+        if command in HELP and len(sys.argv) <= 2:
+            print(_overview())
+            return
+        if command not in (*get_commands(), *HELP):
             hint = (
                 "Options follow the command."
                 if command.startswith("-")
@@ -78,3 +64,18 @@ def main() -> None:
     except Exception:
         traceback.print_exc()
         sys.exit(3)  # Python's own 1 would read as a regression.
+
+
+def _overview() -> str:
+    """Django's own list groups commands by app, and buries ours among those meant for its developers."""
+    from django.core.management import get_commands, load_command_class
+
+    from everdict.command import Command
+
+    commands = {name: load_command_class(app, name) for name, app in sorted(get_commands().items())}
+    lines = [
+        f"  {name:<16} {command.help.partition('. ')[0].rstrip('.')}"
+        for name, command in commands.items()
+        if isinstance(command, Command) or name in ("createsuperuser", "migrate")
+    ]
+    return "\n".join(["usage: everdict COMMAND [--help]", "", *lines])
