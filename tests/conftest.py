@@ -4,6 +4,7 @@ import io
 import math
 import os
 import shutil
+import signal
 
 import pytest
 from django.conf import settings
@@ -16,6 +17,11 @@ from tests.installation import Installation, Result
 from tests.projects import agreeable, write
 from tests.servers.databases import Postgres, Redis
 from tests.servers.mock import Mock
+
+
+def pytest_configure():
+    # A suite started in the background ignores Ctrl-C, and the commands under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):
