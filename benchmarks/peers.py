@@ -1,7 +1,7 @@
 """Everdict beside a bare aiohttp loop, pydantic-evals and Inspect AI, all against one mock provider.
 
 Each peer is installed into an environment of its own on first use. Everdict runs with default settings and a
-priced model, each time on a home that is migrated and otherwise empty. Of several rounds, the median counts.
+priced model, on a home that is migrated and otherwise empty. Of a short workload's rounds, the median counts.
 """
 
 import argparse
@@ -30,15 +30,18 @@ class Workload:
     judges: int = 0
     latency: float = 0
     long_tail: bool = False
+    rounds: int = 1
+    repeated: bool = False  # Everdict has run this project before, so it knows the model's price.
     peers: tuple[str, ...] = tuple(SCRIPTS)
 
 
 WORKLOADS = {
     "nightly": Workload(400, 3, 2, 0.2),
     "long-tail": Workload(400, 3, 2, 0.2, long_tail=True, peers=("bare",)),
-    "overhead": Workload(2000),
+    "overhead": Workload(2000, rounds=3),
     "overhead-20k": Workload(20_000, peers=("bare", "pydantic-evals")),
-    "one-case": Workload(1),
+    "one-case": Workload(1, rounds=5),
+    "one-case-again": Workload(1, rounds=5, repeated=True, peers=("pydantic-evals",)),
 }
 
 
@@ -59,7 +62,11 @@ def run_once(name: str, workload: Workload, url: str, environments: Path) -> Mea
         folder = Path(scratch)
         if name == "everdict":
             everdict(folder, "migrate")
-            result = run_project(folder, write_project(folder, *shape), workload.cases * workload.trials)
+            project, trials = write_project(folder, *shape), workload.cases * workload.trials
+            if workload.repeated:
+                run_project(folder, project, trials)
+                provider.take_calls(url)
+            result = run_project(folder, project, trials)
         else:
             script = ROOT / "benchmarks/contenders" / SCRIPTS[name]
             result = measure([interpreter(name, environments), script, json.dumps(shape)], folder)
@@ -72,7 +79,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS), help=", ".join(WORKLOADS))
     parser.add_argument("--peers", nargs="*", default=list(SCRIPTS), choices=list(SCRIPTS))
-    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--environments", type=Path, default=ROOT / "benchmarks/.environments")
     options = parser.parse_args()
     for title in options.workloads:
@@ -81,9 +87,9 @@ def main() -> None:
         with provider.serving(workload.latency, workload.long_tail) as url:
             rounds = [
                 [run_once(name, workload, url, options.environments.resolve()) for name in names]
-                for _ in range(options.rounds)
+                for _ in range(workload.rounds)
             ]
-        medians = [sorted(results)[options.rounds // 2] for results in zip(*rounds, strict=True)]
+        medians = [sorted(results)[workload.rounds // 2] for results in zip(*rounds, strict=True)]
         print(title)
         for name, result in zip(names, medians, strict=True):
             time, cpu = medians[0].seconds / result.seconds, medians[0].cpu / result.cpu
