@@ -11,13 +11,13 @@ from msgspec import NODEFAULT, inspect
 
 from everdict.admin.inputs import Input, input_for, members, spells_null
 from everdict.admin.pages import sentence
+from everdict.admin.tags import spelled
 from everdict.admin.visits import Visit
 from everdict.errors import Outage, Refusal, within
 
 T = TypeVar("T")
 
 MORE = "More options"
-_SPELLINGS = {"api": "API", "url": "URL", "usd": "USD", "rrule": "RRULE"}
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class SpecForm(forms.Form):
 
     def _label(self, name: str) -> str:
         parts = [part for part in name.split(".") if part not in (*self._fixed, "filters") or part == name]
-        return sentence(" ".join(_SPELLINGS.get(word, word) for word in "_".join(parts).split("_")))
+        return sentence(" ".join(spelled(word) for word in "_".join(parts).split("_")))
 
     def _written(self) -> dict[str, Any]:
         written = deepcopy(dict(self._fixed))

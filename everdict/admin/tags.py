@@ -18,6 +18,7 @@ register = template.Library()
 
 DASH = "–"
 MAX_SHOWN = 200_000
+_SPELLINGS = {name.lower(): name for name in ("API", "HTTP", "MLflow", "OTLP", "RRULE", "URL", "USD")}
 _TONES = {
     "good": (
         "succeeded",
@@ -116,6 +117,11 @@ def points(delta: object) -> str:
 @register.filter
 def dollars(usd: object) -> str:
     return wording.dollars(usd) if isinstance(usd, int | float) else "unpriced"
+
+
+@register.filter
+def spelled(word: str) -> str:
+    return _SPELLINGS.get(word, word)
 
 
 @register.filter
