@@ -10,9 +10,11 @@ import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from aiohttp import web
+import httptools
 
 VERDICT = json.dumps({"reason": "It meets the rubric.", "pass": True, "score": 1.0})
+
+_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
 
 
 def _completion(**message: object) -> bytes:
@@ -32,22 +34,46 @@ def _serve(descriptor: int, latency: float, long_tail: bool, text: str) -> None:
     answer, output = _completion(content=text), json.dumps({"output": text}).encode()
     dice, calls = random.Random(1), 0
 
-    async def handle(request: web.Request) -> web.Response:
-        nonlocal calls, dice
-        if request.path == "/calls":
-            counted, calls, dice = calls, 0, random.Random(1)
-            return web.Response(text=str(counted))
-        calls += 1
-        body = await request.read()
-        if latency:
-            # A log-normal with the same mean: one call in a hundred takes over six times as long.
-            await asyncio.sleep(latency * (dice.lognormvariate(-0.5, 1) if long_tail else 1))
-        reply = next((reply for sign, reply in replies.items() if sign in body), answer)
-        return web.Response(body=output if request.path == "/run" else reply, content_type="application/json")
+    class Connection(asyncio.Protocol):
+        """A web framework's handler would cost more a call than the faster clients do."""
 
-    app = web.Application()
-    app.router.add_route("*", "/{path:.*}", handle)
-    web.run_app(app, sock=socket.socket(fileno=descriptor), access_log=None, print=None, backlog=2048)
+        def connection_made(self, transport: asyncio.Transport) -> None:
+            self.transport, self.parser, self.body = transport, httptools.HttpRequestParser(self), b""
+
+        def data_received(self, data: bytes) -> None:
+            self.parser.feed_data(data)
+
+        def on_url(self, url: bytes) -> None:
+            self.url, self.body = url, b""
+
+        def on_body(self, part: bytes) -> None:
+            self.body += part
+
+        def on_message_complete(self) -> None:
+            nonlocal calls, dice
+            if self.url == b"/calls":
+                self.send(b"%d" % calls)
+                calls, dice = 0, random.Random(1)
+                return
+            calls += 1
+            reply = next((reply for sign, reply in replies.items() if sign in self.body), answer)
+            reply = output if self.url == b"/run" else reply
+            if latency:
+                # A log-normal with the same mean: one call in a hundred takes over six times as long.
+                loop.call_later(
+                    latency * (dice.lognormvariate(-0.5, 1) if long_tail else 1), self.send, reply
+                )
+            else:
+                self.send(reply)
+
+        def send(self, reply: bytes) -> None:
+            self.transport.write(_HEAD % len(reply) + reply)
+
+    loop = asyncio.new_event_loop()
+    loop.run_until_complete(
+        loop.create_server(Connection, sock=socket.socket(fileno=descriptor), backlog=2048)
+    )
+    loop.run_forever()
 
 
 def take_calls(url: str) -> int:

@@ -23,7 +23,7 @@ def main() -> None:
         print(version("everdict"))
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = (
-        "everdict.settings.core" if command in HEADLESS else "everdict.settings"
+        "everdict.settings.commands" if command in HEADLESS else "everdict.settings"
     )
     # Imports make many objects and no garbage, so collecting during them only costs time.
     gc.disable()

@@ -36,7 +36,8 @@ def revise(schedule: Schedule, **columns: Any) -> set[str]:
             # A new schedule counts from its anchor, so that a moment checked then cannot slip past.
             schedule.next_fire_at = schedule.fire_after(schedule.anchor if new else now)
         schedule.save()
-        periodic.mirror(schedule)
+        if schedule.armed:
+            periodic.mirror(schedule)
     return changed
 
 

@@ -1,4 +1,4 @@
-"""Each schedule's django-celery-beat row.
+"""Each armed schedule's django-celery-beat row.
 
 Our scheduler leaves these rows out of its reload. A stock beat would send each one's task every minute,
 and that task fires the schedule only if it is due.
@@ -6,17 +6,22 @@ and that task fires the schedule only if it is due.
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from django.db.models import F, QuerySet
-from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
 from schedules.models import Schedule
+
+if TYPE_CHECKING:
+    from django_celery_beat.models import PeriodicTask
 
 TASK = "schedules.fire"
 
 
 def mirror(schedule: Schedule) -> None:
     """Avoids `save`, whose change marker is one row that every edit in the cluster would queue up for."""
+    from django_celery_beat.models import IntervalSchedule, PeriodicTask
+
     row = _rows([schedule])
     columns = {"enabled": schedule.next_fire_at is not None, "description": schedule.name}
     if schedule.deleted_at:
@@ -41,7 +46,9 @@ def disable(schedules: Iterable[Schedule]) -> None:
     _rows(schedules).update(enabled=False)
 
 
-def _rows(schedules: Iterable[Schedule]) -> QuerySet[PeriodicTask]:
+def _rows(schedules: Iterable[Schedule]) -> "QuerySet[PeriodicTask]":
+    from django_celery_beat.models import PeriodicTask
+
     rows: QuerySet[PeriodicTask] = PeriodicTask.objects.filter(name__in=[*map(_name, schedules)])
     return rows
 

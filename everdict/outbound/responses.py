@@ -3,7 +3,7 @@
 import codecs
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -31,7 +31,7 @@ class Response(msgspec.Struct):
     """`seconds` is the time of the attempt that was answered, without waits and retries."""
 
     status: int
-    headers: Mapping[str, str]
+    head: Sequence[bytes]
     body: bytes
     seconds: float = 0.0
 
@@ -43,6 +43,14 @@ class Response(msgspec.Struct):
     def text(self) -> str:
         return self.body.decode("utf-8-sig", "replace")
 
+    def header(self, name: str) -> str:
+        """Its value, or "" if there is none."""
+        for line in reversed(self.head):  # A proxy's lines come before the server's.
+            found, _, value = line.decode(errors="replace").partition(":")
+            if found.lower() == name.lower():
+                return value.strip()
+        return ""
+
     def json(self, kind: Any = Any) -> Any:
         """The body as `kind`. Raises `ValueError` if it is not."""
         try:
@@ -53,9 +61,9 @@ class Response(msgspec.Struct):
     def retry_after(self) -> float | None:
         """The seconds that the server asks its callers to wait."""
         for header, unit in (("Retry-After-Ms", 0.001), ("Retry-After", 1)):
-            with suppress(KeyError, ValueError):
-                if 0 <= (seconds := float(self.headers[header]) * unit) < math.inf:
+            with suppress(ValueError):
+                if 0 <= (seconds := float(self.header(header)) * unit) < math.inf:
                     return seconds
-        with suppress(KeyError, ValueError, OverflowError):
-            return max(0.0, parsedate_to_datetime(self.headers["Retry-After"]).timestamp() - time.time())
+        with suppress(ValueError, OverflowError):
+            return max(0.0, parsedate_to_datetime(self.header("Retry-After")).timestamp() - time.time())
         return None

@@ -32,7 +32,7 @@ class Retries:
         asked = response.retry_after()
         if asked and asked > MAX_RETRY_AFTER:
             raise (Halt if response.status == 429 else Outage)(f"Try again in {asked:,.0f} s. {cause}")
-        if response.headers.get("X-Should-Retry") == "false":
+        if response.header("X-Should-Retry") == "false":
             raise Outage(cause)
         if response.status != 429 and asked is None:
             self._spent += 1

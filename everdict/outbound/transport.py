@@ -1,35 +1,41 @@
-"""One HTTP exchange, with no retry. aiohttp is slow to import, so `outbound` loads this at the first call."""
+"""One HTTP exchange, with no retry."""
 
 import os
-import ssl
 from collections.abc import Mapping
 from functools import lru_cache
-from urllib.request import getproxies, proxy_bypass
+from typing import NamedTuple
 
-import aiohttp
+import pycurl
 from yarl import URL
 
 from everdict.errors import Halt, Outage
 from everdict.loopback import is_loopback
-from everdict.outbound.connector import Connector
+from everdict.outbound.connecting import Connections
 from everdict.outbound.responses import Response, TooLarge, TooSlow, Unreachable
+from everdict.outbound.transfer import Transfer
 
-CONNECT_SECONDS = 10.0
 MAX_REDIRECTS = 5
+
+_MALFORMED = "cannot be called: its address or a header is malformed. Check both."
+_NOT_ACCEPTED = "did not accept a connection in time."
+
+
+class _Route(NamedTuple):
+    url: str
+    proxy: str
+    local_port: int | None
 
 
 class Transport:
     def __init__(self) -> None:
-        self._session = aiohttp.ClientSession(
-            connector=Connector(),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"User-Agent": "everdict"},
-        )
-        # aiohttp's own `trust_env` reads the environment and ~/.netrc in a thread, on every call.
-        self._proxy_for = lru_cache(_proxy_for)
+        self._connections = Connections()
+        self._idle: list[Transfer] = []
+        self._route = lru_cache(_route)
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._connections.close()
+        for transfer in self._idle:
+            transfer.curl.close()
 
     async def exchange(
         self,
@@ -40,75 +46,73 @@ class Transport:
         seconds: float,
         limit: int,
     ) -> Response:
-        """Errors never quote aiohttp's, which hold the whole address and so perhaps a token."""
+        # A transfer that fails or is canceled is not used again.
+        transfer = self._idle.pop() if self._idle else Transfer()
         try:
-            address = _address(url)
             for _ in range(MAX_REDIRECTS + 1):
-                async with self._session.request(
-                    method,
-                    address,
-                    headers=headers,
-                    data=body,
-                    timeout=_timeout(seconds),
-                    proxy=self._proxy_for(address.scheme, address.host, address.port),
-                    allow_redirects=False,
-                ) as reply:
-                    if reply.status not in (301, 302, 303, 307, 308) or "Location" not in reply.headers:
-                        return Response(reply.status, reply.headers, await _read(reply, limit))
-                    address = _redirected(address, reply)
-            raise Outage(f"redirected more than {MAX_REDIRECTS} times. Use the final address.")
-        except aiohttp.ConnectionTimeoutError:
-            raise Unreachable("did not accept a connection in time.", slow=True) from None
+                route = self._route(url)
+                transfer.aim(method, route.url, route.proxy, headers, seconds)
+                transfer.load(body if method == "GET" else body or b"", limit)
+                await self._connections.perform(transfer, route.local_port, seconds)
+                response = transfer.take_response()
+                if response.status not in (301, 302, 303, 307, 308) or not response.header("Location"):
+                    self._idle.append(transfer)
+                    return response
+                url = _redirected(method, URL(url), response)
+        except pycurl.error as error:
+            raise _failure(int(error.args[0]), transfer, seconds, limit) from None
         except TimeoutError:
-            raise TooSlow(f"did not answer within {seconds:g} s.") from None
-        except aiohttp.ClientConnectorCertificateError as error:
-            cause = getattr(error.certificate_error, "verify_message", "invalid")
-            raise Halt(f"has an untrusted certificate ({cause}). Name its CA in SSL_CERT_FILE.") from None
-        except aiohttp.ClientConnectorError as error:
-            raise Unreachable(f"could not be reached: {_reason(error.os_error)}.") from None
+            raise Unreachable(_NOT_ACCEPTED, slow=True) from None
         except ValueError:
-            raise Halt("cannot be called: its address or a header is malformed. Check both.") from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise Unreachable(f"broke off the exchange ({type(error).__name__}).") from None
+            raise Halt(_MALFORMED) from None
+        raise Outage(f"redirected more than {MAX_REDIRECTS} times. Use the final address.")
 
 
-_address = lru_cache(URL)
+def _failure(code: int, transfer: Transfer, seconds: float, limit: int) -> Outage:
+    """libcurl's own message is quoted only for TLS, since others can hold the address and so a token."""
+    match code:
+        case pycurl.E_OPERATION_TIMEDOUT if transfer.connected:
+            return TooSlow(f"did not answer within {seconds:g} s.")
+        case pycurl.E_OPERATION_TIMEDOUT:
+            return Unreachable(_NOT_ACCEPTED, slow=True)
+        case pycurl.E_WRITE_ERROR:
+            return TooLarge(f"sent a reply of more than {limit:,} bytes.")
+        case pycurl.E_PEER_FAILED_VERIFICATION | pycurl.E_SSL_CACERT_BADFILE:
+            cause = transfer.curl.errstr().rpartition(": ")[2]
+            return Halt(f"has an untrusted certificate ({cause}). Name its CA in SSL_CERT_FILE.")
+        case pycurl.E_URL_MALFORMAT:
+            return Halt(_MALFORMED)
+        case pycurl.E_ABORTED_BY_CALLBACK:
+            code = pycurl.E_GOT_NOTHING
+    number = transfer.curl.getinfo(pycurl.OS_ERRNO) if code == pycurl.E_COULDNT_CONNECT else 0
+    cause = os.strerror(number) if number else pycurl.easy_strerror(code)
+    cause = cause if cause[:2].isupper() else cause.lower()
+    return Unreachable(
+        f"{'broke off the exchange' if transfer.connected else 'could not be reached'}: {cause}."
+    )
 
 
-@lru_cache
-def _timeout(seconds: float) -> aiohttp.ClientTimeout:
-    # Connecting gives up first, so that a host that is gone is not taken for an agent that is slow.
-    return aiohttp.ClientTimeout(total=seconds, connect=min(CONNECT_SECONDS, seconds / 2))
-
-
-async def _read(reply: aiohttp.ClientResponse, limit: int) -> bytes:
-    parts, size = [], 0
-    while part := await reply.content.readany():
-        size += len(part)
-        if size > limit:
-            raise TooLarge(f"sent a reply of more than {limit:,} bytes.")
-        parts.append(part)
-    return b"".join(parts)
-
-
-def _redirected(address: URL, reply: aiohttp.ClientResponse) -> URL:
-    target = address.join(URL(reply.headers["Location"]))
+def _redirected(method: str, address: URL, response: Response) -> str:
+    target = address.join(URL(response.header("Location")))
     if (target.scheme, target.host, target.port) != (address.scheme, address.host, address.port):
         elsewhere = f"{target.scheme}://{target.host_port_subcomponent}"
         raise Outage(f"redirects to another server, {elsewhere}. If you trust it, use that address.")
-    if reply.status < 307 and reply.method != "GET":
-        raise Outage(f"redirects with HTTP {reply.status}, which drops the request. Use the final address.")
-    return target
+    if response.status < 307 and method != "GET":
+        raise Outage(
+            f"redirects with HTTP {response.status}, which drops the request. Use the final address."
+        )
+    return str(target)
 
 
-def _reason(error: OSError) -> str:
-    if isinstance(error, ssl.SSLError) or not error.errno or error.errno < 0:
-        return error.strerror or "the connection failed"
-    return os.strerror(error.errno).lower()
+def _route(url: str) -> _Route:
+    address = URL(url)
+    if address.scheme not in ("http", "https") or not address.host:
+        raise ValueError
+    if is_loopback(address.host):
+        return _Route(str(address), "", address.port if address.scheme == "http" else None)
+    from urllib.request import getproxies, proxy_bypass
 
-
-def _proxy_for(scheme: str, host: str | None, port: int | None) -> str | None:
-    proxy = getproxies().get(scheme)
-    if not proxy or is_loopback(host or "") or proxy_bypass(f"{host}:{port}"):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+    proxy = getproxies().get(address.scheme, "")
+    return _Route(
+        str(address), "" if proxy and proxy_bypass(f"{address.host}:{address.port}") else proxy, None
+    )

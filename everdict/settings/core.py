@@ -1,4 +1,4 @@
-"""What every process needs. Commands that serve no pages load only this."""
+"""What every process needs. Workers and beat load only this."""
 
 from pathlib import Path
 from typing import Any

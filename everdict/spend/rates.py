@@ -89,6 +89,12 @@ def look_up(provider: str, model: str, base_url: str | None, now: datetime) -> R
     return None
 
 
+def listed_models(seller: str) -> list[str]:
+    from genai_prices.data_snapshot import get_snapshot
+
+    return [model.id for model in get_snapshot().find_provider(None, seller, None).models]
+
+
 def _next_change(model: "ModelInfo", now: datetime) -> datetime | None:
     from genai_prices.types import StartDateConstraint, TimeOfDateConstraint
 

@@ -200,12 +200,12 @@ def test_a_proxy_is_used_except_for_loopback(monkeypatch):
     [("2", 2), ("soon", None), ("-1", None), ("nan", None), (formatdate(0, usegmt=True), 0)],
 )
 def test_retry_after_is_seconds_or_a_date(written, seconds):
-    assert Response(429, {"Retry-After": written}, b"").retry_after() == seconds
+    assert Response(429, [f"retry-after: {written}\r\n".encode()], b"").retry_after() == seconds
 
 
 def test_heavy_libraries_wait_until_they_are_needed():
     program = (
         "import sys, evaluation.harnesses.http, evaluation.scoring.judge, everdict.providers.client as c;"
-        "c.Http(); print({'aiohttp', 'genai_prices', 'jmespath'} & set(sys.modules))"
+        "c.Http(); print({'aiohttp', 'pycurl', 'genai_prices', 'jmespath'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
