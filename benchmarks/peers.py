@@ -16,7 +16,12 @@ from benchmarks import provider
 from benchmarks.processes import ROOT, Measure, everdict, measure, run_project, write_project
 
 CONCURRENCY = 64
-SCRIPTS = {"bare": "bare_loop.py", "pydantic-evals": "with_pydantic_evals.py", "inspect": "with_inspect.py"}
+PEERS = {  # Each one's environment, script and options.
+    "bare": ("", "bare_loop.py"),
+    "pydantic-evals": ("pydantic-evals", "with_pydantic_evals.py"),
+    "pydantic-plain": ("pydantic-evals", "with_pydantic_evals.py", "--plain"),
+    "inspect": ("inspect", "with_inspect.py"),
+}
 PACKAGES = {
     "pydantic-evals": ["pydantic-evals==2.85.0", "pydantic-ai-slim[openai]==2.85.0", "openai[aiohttp]"],
     "inspect": ["inspect-ai==0.3.299", "openai", "aiohttp"],
@@ -31,17 +36,15 @@ class Workload:
     latency: float = 0
     long_tail: bool = False
     rounds: int = 1
-    repeated: bool = False  # Everdict has run this project before, so it knows the model's price.
-    peers: tuple[str, ...] = tuple(SCRIPTS)
+    peers: tuple[str, ...] = tuple(PEERS)
 
 
 WORKLOADS = {
     "nightly": Workload(400, 3, 2, 0.2),
     "long-tail": Workload(400, 3, 2, 0.2, long_tail=True, peers=("bare",)),
     "overhead": Workload(2000, rounds=3),
-    "overhead-20k": Workload(20_000, peers=("bare", "pydantic-evals")),
+    "overhead-20k": Workload(20_000, rounds=3, peers=("bare", "pydantic-evals", "pydantic-plain")),
     "one-case": Workload(1, rounds=5),
-    "one-case-again": Workload(1, rounds=5, repeated=True, peers=("pydantic-evals",)),
 }
 
 
@@ -63,13 +66,13 @@ def run_once(name: str, workload: Workload, url: str, environments: Path) -> Mea
         if name == "everdict":
             everdict(folder, "migrate")
             project, trials = write_project(folder, *shape), workload.cases * workload.trials
-            if workload.repeated:
-                run_project(folder, project, trials)
-                provider.take_calls(url)
             result = run_project(folder, project, trials)
         else:
-            script = ROOT / "benchmarks/contenders" / SCRIPTS[name]
-            result = measure([interpreter(name, environments), script, json.dumps(shape)], folder)
+            environment, script, *options = PEERS[name]
+            python = interpreter(environment, environments)
+            result = measure(
+                [python, ROOT / "benchmarks/contenders" / script, json.dumps(shape), *options], folder
+            )
     if (calls := provider.take_calls(url)) != workload.cases * workload.trials * (1 + workload.judges):
         raise SystemExit(f"{name} made {calls} calls, which is not the same work as the others.")
     return result
@@ -78,7 +81,7 @@ def run_once(name: str, workload: Workload, url: str, environments: Path) -> Mea
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS), help=", ".join(WORKLOADS))
-    parser.add_argument("--peers", nargs="*", default=list(SCRIPTS), choices=list(SCRIPTS))
+    parser.add_argument("--peers", nargs="*", default=list(PEERS), choices=list(PEERS))
     parser.add_argument("--environments", type=Path, default=ROOT / "benchmarks/.environments")
     options = parser.parse_args()
     for title in options.workloads:

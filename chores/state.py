@@ -1,7 +1,9 @@
 """The rules of a chore's life, as pure transitions. Each gives the next state and what must be done."""
 
-from dataclasses import dataclass, replace
 from enum import Enum, auto
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from chores.definitions.spec import ChoreSpec
 from everdict.errors import NotFound
@@ -13,8 +15,7 @@ class Effect(Enum):
     STOP_RUNNING = auto()
 
 
-@dataclass(frozen=True)
-class State:
+class State(Struct, frozen=True):
     """`spec` is the last definition that could be read. `pending` and `running` mirror the chore's runs."""
 
     spec: ChoreSpec | None = None

@@ -1,6 +1,6 @@
 """Readies the database for a command, and writes rows faster than the ORM does."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -42,6 +42,13 @@ def is_migrated() -> bool:
         for app in apps.get_app_configs()
         for file in Path(app.path, "migrations").glob("[0-9]*.py")
     )
+
+
+def among(column: str, ids: Set[int]) -> models.Q:
+    """A filter for these ids. They mostly follow one another, and a range is far quicker to compile."""
+    if ids and max(ids) - min(ids) < len(ids):
+        return models.Q(**{f"{column}__gte": min(ids), f"{column}__lte": max(ids)})
+    return models.Q(**{f"{column}__in": ids})
 
 
 def json_text(value: object) -> str:

@@ -1,7 +1,6 @@
 """The errors that users are meant to read. Each names the thing, the cause and the way out."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 
@@ -48,14 +47,18 @@ class Halt(Outage):
     """An outage that every further call would meet too, such as a spent quota. It stops the run."""
 
 
-@contextmanager
-def within(field: str) -> Iterator[None]:
+class within:
     """Report refusals as lying under `field`: `cron` becomes `schedules[0].cron`."""
-    try:
-        yield
-    except Refusal as refusal:
-        refusal.field = f"{field}.{refusal.field}".replace(".[", "[").strip(".")
-        raise
+
+    def __init__(self, field: str) -> None:
+        self._field = field
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Refusal):
+            error.field = f"{self._field}.{error.field}".replace(".[", "[").strip(".")
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

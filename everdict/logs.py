@@ -6,11 +6,11 @@ from contextvars import ContextVar
 current_run: ContextVar[str] = ContextVar("current_run", default="")
 
 
-def configure(options: dict[str, str]) -> None:
+def configure(level: str) -> None:
     handler = logging.StreamHandler()
     handler.addFilter(_name_run)
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s%(run)s: %(message)s"))
-    logging.basicConfig(level=options["level"], handlers=[handler])
+    logging.basicConfig(level=level, handlers=[handler])
 
 
 def _name_run(record: logging.LogRecord) -> bool:

@@ -28,7 +28,7 @@ class Redactor:
         """Takes text, JSON values and structs. One scan of the encoded value clears nearly all of them."""
         try:
             encoded = msgspec.json.encode(value)
-            if not any(sign in encoded for sign in self._signs):
+            if not any(map(encoded.__contains__, self._signs)):
                 return value
         except UnicodeEncodeError:
             pass

@@ -1,7 +1,6 @@
 """What the engine asks of each kind of work. A target knows nothing of leases or Celery."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
 import msgspec
@@ -45,15 +44,13 @@ class Work(Protocol):
         """Like `checkpoint`, for any code that uses the ORM. It runs again if the database drops out."""
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(msgspec.Struct, frozen=True):
     chunks: Sequence[Any] = ({},)
     planned: int = 1
     concurrency: int = 1
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(msgspec.Struct, frozen=True):
     """`save` runs in the transaction that ends the run. `healthy` lets a nearly complete run count."""
 
     status: Status = Status.SUCCEEDED

@@ -1,12 +1,13 @@
-"""pydantic-evals at its best.
+"""pydantic-evals at its best: the aiohttp transport, and one limiter for the agent and the judges.
 
-The agent is a plain aiohttp call, several times cheaper than a pydantic-ai agent. Judges use the aiohttp
-transport, share one limiter with the agent, and are not even imported when there are none.
+The agent calls the model through the OpenAI SDK, which is cheaper than a pydantic-ai agent. With `--plain` it
+is a bare aiohttp call, and no model client is even imported unless there are judges.
 """
 
 import asyncio
 import json
 import sys
+from functools import cache
 
 import aiohttp
 from pydantic_ai import ConcurrencyLimiter
@@ -14,15 +15,20 @@ from pydantic_evals import Case, Dataset
 from pydantic_evals.evaluators import EqualsExpected, LLMJudge
 
 
-def judge_model(url, limiter):
+@cache
+def sdk(url):
     from openai import AsyncOpenAI, DefaultAioHttpClient
+
+    return AsyncOpenAI(base_url=f"{url}/v1", api_key="none", http_client=DefaultAioHttpClient())
+
+
+def judge_model(url, limiter):
     from pydantic_ai.models.concurrency import ConcurrencyLimitedModel
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    client = AsyncOpenAI(base_url=f"{url}/v1", api_key="none", http_client=DefaultAioHttpClient())
     return ConcurrencyLimitedModel(
-        OpenAIChatModel("gpt-4o", provider=OpenAIProvider(openai_client=client)), limiter
+        OpenAIChatModel("gpt-4o", provider=OpenAIProvider(openai_client=sdk(url))), limiter
     )
 
 
@@ -40,6 +46,8 @@ async def main(url, cases, trials, judges, concurrency):
             await limiter.acquire("agent")
             body = {"model": "gpt-4o", "messages": [{"role": "user", "content": task}]}
             try:
+                if "--plain" not in sys.argv:
+                    return (await sdk(url).chat.completions.create(**body)).choices[0].message.content
                 async with session.post(f"{url}/v1/chat/completions", json=body) as reply:
                     return (await reply.json())["choices"][0]["message"]["content"]
             finally:

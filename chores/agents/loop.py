@@ -2,8 +2,10 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from chores.agents import threads
 from chores.agents.turn import INTERRUPTED, Ask, End, Entry, Interrupted, Limits, Use, next_step, timed_out

@@ -1,7 +1,8 @@
 """What an agent does next, decided from the stored thread alone. So resuming is only asking again."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from everdict.providers.chat import Message, Stop, ToolCall
 
@@ -16,8 +17,7 @@ _UNFINISHED: dict[Stop, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """One checkpoint of a turn. Only `seconds` of work count toward its time, so downtime does not."""
 
     message: Message
@@ -26,37 +26,32 @@ class Entry:
     seconds: float = 0.0
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(Struct, frozen=True):
     steps: int
     seconds: float
     usd: float | None = None
 
 
-@dataclass(frozen=True)
-class Ask:
+class Ask(Struct, frozen=True):
     """Call the model, for at most `seconds`."""
 
     seconds: float
 
 
-@dataclass(frozen=True)
-class Use:
+class Use(Struct, frozen=True):
     """Call a tool, for at most `seconds`."""
 
     call: ToolCall
     seconds: float
 
 
-@dataclass(frozen=True)
-class Interrupted:
+class Interrupted(Struct, frozen=True):
     """Answer a call with `INTERRUPTED`, without making it."""
 
     call: ToolCall
 
 
-@dataclass(frozen=True)
-class End:
+class End(Struct, frozen=True):
     text: str
     failed: bool = False
 

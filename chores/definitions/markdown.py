@@ -4,7 +4,7 @@ import re
 
 from chores.definitions.spec import ChoreSpec, Flaw, build
 from everdict.errors import Invalid
-from everdict.specs.documents import load_yaml
+from everdict.specs.yaml_text import load_yaml
 
 _OPENING = re.compile(r"\s*-{3,}[^\S\n]*(?:\n|\Z)")
 _CLOSING = re.compile(r"^-{3,}[^\S\n]*$", re.MULTILINE)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -52,8 +51,7 @@ class ChoreSpec(Settings):
         return self.schedule is None and not self.events
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(msgspec.Struct, frozen=True):
     """A chore as found in a home. A broken one has an `error`, at `line`, in place of a `spec`."""
 
     name: str

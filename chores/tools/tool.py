@@ -16,8 +16,7 @@ MAX_OUTPUT = 30_000
 P = TypeVar("P", bound=specs.Spec)
 
 
-@dataclass(frozen=True)
-class Grant:
+class Grant(msgspec.Struct, frozen=True):
     path: Path
     writable: bool = False
 

@@ -1,8 +1,9 @@
 """The stretch of time that a view covers."""
 
 import re
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+from msgspec import Struct
 
 from everdict.errors import Invalid, within
 
@@ -11,8 +12,7 @@ _AGO = re.compile(r"-([0-9]{1,5})([hdw])")
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 
 
-@dataclass(frozen=True)
-class Period:
+class Period(Struct, frozen=True):
     """From `start`, or the very beginning, up to but not including `end`."""
 
     start: datetime | None

@@ -1,10 +1,12 @@
 """The jobs of a trial: ask the agent and grade its answer, then ask each judge. Each ends in a checkpoint."""
 
 from collections.abc import Awaitable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
 
 from evaluation.catalog.harnesses import HARNESSES
 from evaluation.catalog.models import CaseRow, read_case
@@ -14,8 +16,8 @@ from evaluation.scorecards.models import Scorecard, Trial
 from evaluation.scoring import graders
 from evaluation.scoring.graders import Grade
 from evaluation.scoring.judge import judge
-from evaluation.trial import Answer, Case, Score
-from everdict.database import Table, json_text
+from evaluation.trial import Answer, Case, Score, ToolUse
+from everdict.database import Table, among, json_text
 from everdict.errors import Halt, Outage
 from everdict.spend.ledger import Call
 from everdict.spend.usage import Bill
@@ -26,16 +28,22 @@ _ANSWERS = Table(
 )
 _SCORES = Table(Trial, _ANSWERS.columns, key=3, update=("outcome", "scores"))
 _NO_BILL = Bill()
+_NO_FOLDER = nullcontext()
 
 
-@dataclass(slots=True)
-class _Trial:
+class _Detail(Struct, omit_defaults=True):
+    tool_calls: list[ToolUse] = []
+    transcript: list[dict[str, Any]] = []
+    bill: Bill | None = None
+
+
+class _Trial(Struct):
     row: int
     number: int
     case: Case
     graders: dict[str, Grade]
     answer: Answer | None = None
-    scores: dict[str, Score] = field(default_factory=dict)
+    scores: dict[str, Score] = {}
 
 
 class Trials:
@@ -55,10 +63,12 @@ class Trials:
     def jobs(self, wanted: Sequence[tuple[int, int]]) -> list[Job]:
         """What is left to do for these (case row, trial number) pairs."""
         rows, numbers = {row for row, _ in wanted}, [number for _, number in wanted]
-        stored = self._scorecard.trials.filter(case__in=rows, number__range=(min(numbers), max(numbers)))
+        stored = self._scorecard.trials.filter(
+            among("case", rows), number__range=(min(numbers), max(numbers))
+        )
         found = {(trial.case_id, trial.number): trial for trial in stored}
         cases = {}
-        for row, body in CaseRow.objects.filter(pk__in=rows).values_list("pk", "body"):
+        for row, body in CaseRow.objects.filter(among("pk", rows)).values_list("pk", "body"):
             case = read_case(body)
             cases[row] = case, self._build(case) if case.graders else self._shared
         jobs: list[Job] = []
@@ -96,17 +106,18 @@ class Trials:
 
     async def _attempt(self, trial: _Trial) -> list[Job]:
         assert self._harness
-        with ExitStack() as stack:
-            try:
-                needs_folder = self._harness.needs_folder or trial.case.files
-                folder = stack.enter_context(trial_folder(trial.case.files)) if needs_folder else None
+        needs_folder = self._harness.needs_folder or trial.case.files
+        try:
+            with trial_folder(trial.case.files) if needs_folder else _NO_FOLDER as folder:
                 answer = await self._ask(trial.case, trial.number, folder)
-            except Outage as outage:
-                await self.give_up(trial.row, str(outage), trial.number)
-                if isinstance(outage, Halt):
-                    raise
-                return []
-            return await self._record(trial, answer, folder, Call("agent", self._harness.id, answer.bill))
+                return await self._record(trial, answer, folder, Call("agent", self._harness.id, answer.bill))
+        except Outage as outage:
+            if trial.answer:
+                raise  # A grader's halt, with the answer stored.
+            await self.give_up(trial.row, str(outage), trial.number)
+            if isinstance(outage, Halt):
+                raise
+            return []
 
     async def _record(
         self, trial: _Trial, answer: Answer, folder: Path | None, call: Call | None
@@ -114,10 +125,9 @@ class Trials:
         # Graders run first: they cost nothing, and may need the folder, which does not outlast a crash.
         halt = None if answer.failure else await self._grade(trial, answer, folder)
         trial.answer = answer = self._supplies.scrub(answer)
-        parts = (("tool_calls", answer.tool_calls), ("transcript", answer.transcript))
-        detail: dict[str, object] = {name: part for name, part in parts if part}
-        if answer.bill != _NO_BILL:
-            detail["bill"] = answer.bill
+        detail = _Detail(
+            answer.tool_calls, answer.transcript, None if answer.bill == _NO_BILL else answer.bill
+        )
         outcome = "failed" if answer.failure else self._outcome(trial)
         columns = (answer.latency, answer.failure, json_text(detail), answer.output)
         await self._store(_ANSWERS, trial, outcome, call, *columns)

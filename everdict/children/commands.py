@@ -5,9 +5,11 @@ import re
 import shlex
 import shutil
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from everdict.children.environment import Variables, search_path
 from everdict.children.functions import halting, require_unchanged
@@ -53,8 +55,7 @@ def _split_text(written: str) -> list[str]:
     return words
 
 
-@dataclass(frozen=True, slots=True)
-class Command:
+class Command(Struct, frozen=True):
     words: list[str]
     folder: Path
     paths: dict[int, Path]  # The words that name something in the project, by position.

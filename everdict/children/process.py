@@ -5,9 +5,10 @@ import errno
 import signal
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, cast
+
+from msgspec import Struct
 
 from everdict.children.environment import scrubbed
 from everdict.children.watchdog import kill_group, watchdog
@@ -93,8 +94,7 @@ class Child(asyncio.SubprocessProtocol):
         self.ended.set()
 
 
-@dataclass(frozen=True, slots=True)
-class Finished:
+class Finished(Struct, frozen=True):
     """`code` is None when the program was stopped at a limit. `failure` is empty when it exited with 0."""
 
     code: int | None

@@ -111,7 +111,8 @@ class Endpoint:
         transport = self.http.transport
         retries = Retries(self._pace, self._health, self.attempts, self.http.backoff)
         while True:
-            await self._take_turn()
+            if self.requests_per_minute or self._line.locked() or self._pace.limits or self._health.down:
+                await self._take_turn()
             sent_at = monotonic()
             try:
                 response = await transport.exchange(

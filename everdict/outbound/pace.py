@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 
 FIRST_GAP = 0.02
 WIDEST_GAP = 1.0
@@ -21,6 +22,11 @@ class Pace:
         self._throttled_at = -math.inf
         self.answers = 0
         self._answers_when_throttled = 0
+
+    @property
+    def limits(self) -> bool:
+        """Whether a throttle still has any effect."""
+        return bool(self._gap) or time.monotonic() < self._next
 
     def claim(self, now: float, gap: float = 0.0) -> float:
         """Take the next turn and return 0, or return how long it is until then."""

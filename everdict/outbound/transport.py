@@ -3,10 +3,10 @@
 import os
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from urllib.parse import quote, urljoin, urlsplit
 
 import pycurl
-from yarl import URL
+from msgspec import Struct
 
 from everdict.errors import Halt, Outage
 from everdict.loopback import is_loopback
@@ -16,11 +16,13 @@ from everdict.outbound.transfer import Transfer
 
 MAX_REDIRECTS = 5
 
+_PORTS = {"http": 80, "https": 443}
+_RESERVED = "%:/?#[]@!$&'()*+,;="
 _MALFORMED = "cannot be called: its address or a header is malformed. Check both."
 _NOT_ACCEPTED = "did not accept a connection in time."
 
 
-class _Route(NamedTuple):
+class _Route(Struct, frozen=True):
     url: str
     proxy: str
     local_port: int | None
@@ -58,7 +60,7 @@ class Transport:
                 if response.status not in (301, 302, 303, 307, 308) or not response.header("Location"):
                     self._idle.append(transfer)
                     return response
-                url = _redirected(method, URL(url), response)
+                url = _redirected(method, url, response)
         except pycurl.error as error:
             raise _failure(int(error.args[0]), transfer, seconds, limit) from None
         except TimeoutError:
@@ -92,27 +94,32 @@ def _failure(code: int, transfer: Transfer, seconds: float, limit: int) -> Outag
     )
 
 
-def _redirected(method: str, address: URL, response: Response) -> str:
-    target = address.join(URL(response.header("Location")))
-    if (target.scheme, target.host, target.port) != (address.scheme, address.host, address.port):
-        elsewhere = f"{target.scheme}://{target.host_port_subcomponent}"
+def _redirected(method: str, url: str, response: Response) -> str:
+    target = urljoin(url, response.header("Location"))
+    if _origin(target) != _origin(url):
+        parts = urlsplit(target)
+        elsewhere = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
         raise Outage(f"redirects to another server, {elsewhere}. If you trust it, use that address.")
     if response.status < 307 and method != "GET":
         raise Outage(
             f"redirects with HTTP {response.status}, which drops the request. Use the final address."
         )
-    return str(target)
+    return target
+
+
+def _origin(url: str) -> tuple[str, str, int]:
+    parts = urlsplit(url)
+    if parts.scheme not in _PORTS or not parts.hostname:
+        raise ValueError
+    return parts.scheme, parts.hostname, parts.port or _PORTS[parts.scheme]
 
 
 def _route(url: str) -> _Route:
-    address = URL(url)
-    if address.scheme not in ("http", "https") or not address.host:
-        raise ValueError
-    if is_loopback(address.host):
-        return _Route(str(address), "", address.port if address.scheme == "http" else None)
+    (scheme, host, port), parts = _origin(url), urlsplit(url)
+    url = quote(parts._replace(netloc=parts.netloc.encode("idna").decode()).geturl(), _RESERVED)
+    if is_loopback(host):
+        return _Route(url, "", port if scheme == "http" else None)
     from urllib.request import getproxies, proxy_bypass
 
-    proxy = getproxies().get(address.scheme, "")
-    return _Route(
-        str(address), "" if proxy and proxy_bypass(f"{address.host}:{address.port}") else proxy, None
-    )
+    proxy = getproxies().get(scheme, "")
+    return _Route(url, "" if proxy and proxy_bypass(f"{host}:{port}") else proxy, None)

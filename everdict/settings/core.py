@@ -6,7 +6,7 @@ from typing import Any
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from everdict import home
+from everdict import home, logs
 
 env = environ.Env()
 
@@ -73,5 +73,5 @@ INSTALLED_APPS = [
 USE_I18N = False
 TIME_ZONE = "UTC"
 
-LOGGING_CONFIG = "everdict.logs.configure"
-LOGGING = {"level": env.str("EVERDICT_LOG_LEVEL", "WARNING").upper()}
+LOGGING_CONFIG = None  # Django's own set-up imports its error pages, to mail them to admins.
+logs.configure(env.str("EVERDICT_LOG_LEVEL", "WARNING").upper())

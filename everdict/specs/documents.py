@@ -1,28 +1,14 @@
-"""Reads YAML and JSON text into values for `specs.parse`, without YAML's guesses about types."""
+"""Reads a JSON or YAML document into values for `specs.parse`."""
 
 import json
-import re
-import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
-import yaml
-
 from everdict.errors import Invalid
-from everdict.specs.scalars import MAX_DEPTH, TOO_DEEP, Bare
+from everdict.specs.scalars import Bare
+from everdict.specs.syntax import put
 
-MAX_ALIASED_SIZE = 10_000_000
 MAX_BRACKETS = 10_000_000
-
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
-_NULLS = frozenset(("", "~", "null", "Null", "NULL"))
-_HABITS = {
-    r"^```": "Remove the Markdown fence (```) around it.",
-    r"^[ \t]*(//|/\*)": "Remove the // comment: JSON has none, and YAML's start with #.",
-    r"(^ *|[:-])\xa0": "Replace the no-break spaces on or just above this line with ordinary ones.",
-}
-_NO_KEY: Any = object()
 
 
 def decode(content: bytes) -> str:
@@ -39,6 +25,8 @@ def load(text: str) -> Any:
     try:
         return json_decoder().decode(text)
     except (ValueError, RecursionError):
+        from everdict.specs.yaml_text import load_yaml  # Slow to import, and most commands read no file.
+
         return load_yaml(text)
 
 
@@ -53,41 +41,10 @@ def json_decoder(constant: Callable[[str], object] = float) -> json.JSONDecoder:
     return json.JSONDecoder(object_pairs_hook=_unique, parse_float=_decimal, parse_constant=constant)
 
 
-def load_yaml(text: str) -> Any:
-    """One document. Only JSON's spellings of numbers and booleans count as such: `007` and `no` are text."""
-    builder = _Builder()
-    line = 0
-    try:
-        for event in yaml.parse(text, Loader=yaml.CBaseLoader):
-            line = event.start_mark.line if event.start_mark else line
-            builder.take(event)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line if error.problem_mark else line
-        cause = " ".join(filter(None, (error.problem, error.context)))
-        advice = (
-            advise(text, line + 1) or "Check its indentation, and put quotes around text that holds a colon."
-        )
-        raise Invalid(
-            TOO_DEEP if "nesting depth" in cause else f"{cause}. {advice}", f"line {line + 1}"
-        ) from None
-    except (yaml.YAMLError, UnicodeError) as error:
-        raise Invalid(f"is not YAML text: {str(error).splitlines()[0]}.") from None
-    except Invalid as refusal:
-        refusal.field = f"line {line + 1}"
-        raise
-    return builder.documents[0] if builder.documents else None
-
-
-def advise(text: str, line: int) -> str:
-    """The way out of a syntax error, if pasting explains it. Parsers stumble up to two lines late."""
-    nearby = "\n".join(text.split("\n", line)[max(line - 3, 0) : line])
-    return next((advice for habit, advice in _HABITS.items() if re.search(habit, nearby, re.MULTILINE)), "")
-
-
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping: dict[str, Any] = {}
     for key, value in pairs:
-        _put(mapping, key, value)
+        put(mapping, key, value)
     return mapping
 
 
@@ -95,95 +52,3 @@ def _decimal(text: str) -> Bare:
     number = Bare(text)
     number.value = float(text)
     return number
-
-
-def _put(mapping: dict[str, Any], key: str, value: object) -> None:
-    if key in mapping:
-        raise Invalid(f'the key "{key}" appears twice. Keep one.')
-    mapping[sys.intern(key)] = value  # The rows of a large file share their keys.
-
-
-@dataclass(slots=True)
-class _Open:
-    """A list or mapping whose end has not been read yet."""
-
-    value: Any
-    anchor: str | None
-    braced: bool
-    size: int = 1
-    key: Any = _NO_KEY
-
-
-@dataclass
-class _Builder:
-    """Builds from parser events, so that depth and aliases are limited before they cost anything."""
-
-    documents: list[Any] = field(default_factory=list)
-    stack: list[_Open] = field(default_factory=list)
-    anchors: dict[str | None, tuple[Any, int]] = field(default_factory=dict)
-    aliased: int = 0
-
-    def take(self, event: yaml.Event) -> None:
-        if isinstance(event, yaml.ScalarEvent):
-            if not (event.value or event.style) and self.stack and self.stack[-1].braced:
-                # In {expected: 1,000} the comma ends the value, and 000 would become a key.
-                raise Invalid("a key in { } has no value. Quote text that holds a comma or starts with {.")
-            value = event.value if event.style or event.tag else _unquoted(event.value)
-            self._add(value, event.anchor, len(event.value) + 1)
-        elif isinstance(event, yaml.CollectionStartEvent):
-            if len(self.stack) >= MAX_DEPTH:
-                raise Invalid(TOO_DEEP)
-            mapping = isinstance(event, yaml.MappingStartEvent)
-            self.stack.append(_Open({} if mapping else [], event.anchor, mapping and bool(event.flow_style)))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            done = self.stack.pop()
-            self._add(_merged(done.value), done.anchor, done.size)
-        elif isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self.anchors:
-                raise Invalid(f"*{event.anchor} names no earlier anchor. Quote text that starts with *.")
-            value, size = self.anchors[event.anchor]
-            self.aliased += size
-            if self.aliased > MAX_ALIASED_SIZE:
-                raise Invalid(f"aliases expand to more than {MAX_ALIASED_SIZE:,} characters. Use fewer.")
-            self._add(value, None, size)
-
-    def _add(self, value: Any, anchor: str | None, size: int) -> None:
-        if anchor:
-            self.anchors[anchor] = (value, size)
-        if not self.stack:
-            if self.documents and value is not None:
-                raise Invalid("a second document starts after ---. Put everything in one.")
-            self.documents += [] if value is None else [value]
-            return
-        parent = self.stack[-1]
-        parent.size += size
-        if isinstance(parent.value, list):
-            parent.value.append(value)
-        elif parent.key is not _NO_KEY:
-            _put(parent.value, parent.key, value)
-            parent.key = _NO_KEY
-        elif isinstance(value, list | dict):
-            raise Invalid("a key must be text. Quote values that start with { or [, such as {{task}}.")
-        else:
-            parent.key = "null" if value is None else str(value)
-
-
-def _unquoted(text: str) -> str | None:
-    if text in _NULLS:
-        return None
-    if text in ("true", "True", "TRUE", "false", "False", "FALSE") or _NUMBER.fullmatch(text):
-        scalar = Bare(text)
-        scalar.value = json.loads(text.lower())
-        return scalar
-    return text
-
-
-def _merged(value: Any) -> Any:
-    if not isinstance(value, dict) or "<<" not in value:
-        return value
-    bases = value.pop("<<")
-    for base in bases if isinstance(bases, list) else [bases]:
-        if not isinstance(base, dict):
-            raise Invalid("<< merges mappings only.")
-        value = base | value
-    return value

@@ -1,6 +1,5 @@
 """Writes calls to the ledger and adds them up."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
@@ -22,8 +21,7 @@ CHARGES = Table(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
+class Call(Struct, frozen=True):
     """A bill, and on whose behalf it was run up."""
 
     purpose: str

@@ -1,7 +1,8 @@
 """Who is acting, in which workspace, and what they may do."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from everdict.errors import Forbidden, NotFound, suggestion, within
 from everdict.specs import Id, parse
@@ -12,8 +13,7 @@ if TYPE_CHECKING:
     from django.contrib.auth.models import User
 
 
-@dataclass(frozen=True)
-class Actor:
+class Actor(Struct, frozen=True):
     workspace: Workspace
     role: Role
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from django.db import transaction
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from everdict.errors import Invalid, Refusal, suggestion, within
 from everdict.specs import documents, parse
@@ -20,15 +19,13 @@ MAX_FILE_BYTES = 64 * 2**20
 _ProjectName: Any = Annotated[str, Meta(min_length=1, max_length=300)]
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(Struct, frozen=True):
     section: Section[Any, Any]
     place: str
     spec: Any
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(Struct, frozen=True):
     path: Path
     name: str
     definitions: list[Definition]

@@ -1,6 +1,5 @@
 """The kinds of things that users define. Each is a section of a project file, and an endpoint."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
@@ -19,8 +18,7 @@ R = TypeVar("R")
 Change = Literal["created", "changed", "unchanged"]
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(msgspec.Struct, frozen=True):
     """The project file that a definition comes from. The API and the admin have none."""
 
     project: str = ""
@@ -37,8 +35,7 @@ class Origin:
         )
 
 
-@dataclass(frozen=True)
-class Saved(Generic[R]):
+class Saved(msgspec.Struct, Generic[R], frozen=True):
     row: R
     change: Change
 

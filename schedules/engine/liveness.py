@@ -8,16 +8,15 @@ import os
 import secrets
 import socket
 import threading
-from dataclasses import dataclass
 from functools import cache
 
 from django.conf import settings
+from msgspec import Struct
 
 _setup = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Identity:
+class Identity(Struct, frozen=True):
     host: str
     process: int
     descriptor: int

@@ -2,15 +2,14 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
 
 from schedules.targets import Job
 
 
-@dataclass(slots=True)
-class _Batch:
+class _Batch(Struct):
     chunk: int
     unfinished: int
 
@@ -30,7 +29,7 @@ class Slots:
         self._asked = False
         self._closed = False
         self.size = 0
-        self.running: set[asyncio.Task[Iterable[Job] | None]] = set()
+        self.running: set[asyncio.Task[None]] = set()
 
     @property
     def backlog(self) -> int:
@@ -60,31 +59,42 @@ class Slots:
             task.cancel()
 
     def _fill(self) -> None:
-        if self._closed:
-            return
-        while len(self.running) < self.size and (self._fresh or self._following):
-            # A reserve of follow-up jobs fills the slots while the run's last fresh jobs are in flight.
-            follow = not self._fresh or len(self._following) > 2 * self.size
-            batch, job = (self._following if follow else self._fresh).popleft()
-            task = asyncio.ensure_future(job())
+        while len(self.running) < self.size and (first := self._next()):
+            task = asyncio.create_task(self._work(*first))
             self.running.add(task)
-            task.add_done_callback(partial(self._finished, batch))
-        if not self._asked and self.size and len(self._fresh) <= self.size // 2:
+            task.add_done_callback(self.running.discard)  # It may be canceled before it begins.
+        self._ask_for_more()
+
+    def _next(self) -> tuple[_Batch, Job] | None:
+        if self._closed or not (self._fresh or self._following):
+            return None
+        # A reserve of follow-up jobs fills the slots while the run's last fresh jobs are in flight.
+        follow = not self._fresh or len(self._following) > 2 * self.size
+        return (self._following if follow else self._fresh).popleft()
+
+    def _ask_for_more(self) -> None:
+        if not (self._asked or self._closed) and self.size and len(self._fresh) <= self.size // 2:
             self._asked = True
             self._on_room()
 
-    def _finished(self, batch: _Batch, task: asyncio.Task[Iterable[Job] | None]) -> None:
-        self.running.discard(task)
-        if task.cancelled():
-            return
-        if error := task.exception():
+    async def _work(self, batch: _Batch, job: Job) -> None:
+        """One slot. It goes from job to job, since a task for each would cost more than many jobs do."""
+        try:
+            while True:
+                for following in await job() or ():
+                    self._following.append((batch, following))
+                    batch.unfinished += 1
+                batch.unfinished -= 1
+                if not batch.unfinished:
+                    self._on_done(batch.chunk)
+                if len(self.running) > self.size or not (upcoming := self._next()):
+                    return
+                batch, job = upcoming
+                self._fill()
+        except asyncio.CancelledError:
+            raise
+        except BaseException as error:
             self._closed = True
             self._on_error(error)
-            return
-        for job in task.result() or ():
-            self._following.append((batch, job))
-            batch.unfinished += 1
-        batch.unfinished -= 1
-        if not batch.unfinished:
-            self._on_done(batch.chunk)
-        self._fill()
+        finally:
+            self.running.discard(asyncio.current_task())

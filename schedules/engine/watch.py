@@ -1,12 +1,12 @@
 """What a shift checks between checkpoints: should it go on, and with how many slots?"""
 
 import time
-from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models.functions import Now
+from msgspec import Struct
 
 from everdict.wording import dollars
 from schedules.engine import endings, hints, leases, shared_time
@@ -17,8 +17,7 @@ SLICE_SECONDS = 5.0
 LONGEST_PAUSE = 2.0
 
 
-@dataclass(frozen=True)
-class Advice:
+class Advice(Struct, frozen=True):
     slots: int
     leave: bool
     ending: bool

@@ -6,10 +6,10 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
+from msgspec import Struct
 
 from everdict.database import Row, Table
 from everdict.spend.ledger import CHARGES, Call
@@ -30,8 +30,7 @@ _FENCE = (
 )
 
 
-@dataclass(slots=True)
-class Checkpoint:
+class Checkpoint(Struct):
     """Either a row for a table or code to run."""
 
     committed: asyncio.Future[Any]

@@ -3,9 +3,10 @@
 import calendar
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
+
+from msgspec import Struct
 
 from everdict.errors import Invalid, suggestion
 from schedules.recurrence import words
@@ -33,8 +34,7 @@ NICKNAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Cron:
+class Cron(Struct, frozen=True):
     minute: str
     hour: str
     day: str

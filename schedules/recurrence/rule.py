@@ -5,10 +5,11 @@ which days of one year pass the BY parts, and INTERVAL is arithmetic: no search 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import MAXYEAR, date, datetime, time, timedelta
 from functools import lru_cache
 from itertools import groupby
+
+from msgspec import Struct
 
 from schedules.recurrence.rule_parts import DayFilter, Numbers, Parts
 from schedules.recurrence.timetable import LAST_YEAR, SEARCH_YEARS
@@ -16,8 +17,7 @@ from schedules.recurrence.words import rule_in_words
 from schedules.recurrence.zones import Times
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     parts: Parts
 
     @property

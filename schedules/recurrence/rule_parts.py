@@ -1,7 +1,8 @@
 """An RRULE after reading, with whatever it left unsaid filled in from its start."""
 
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 Numbers = tuple[int, ...]
 
@@ -16,8 +17,7 @@ UNITS = {
 ALL_MONTHS = tuple(range(1, 13))
 
 
-@dataclass(frozen=True)
-class DayFilter:
+class DayFilter(Struct, frozen=True):
     """A day must pass every part that is not empty. Weekdays count from Monday as 0."""
 
     months: Numbers
@@ -29,8 +29,7 @@ class DayFilter:
     week_start: int
 
 
-@dataclass(frozen=True)
-class Parts:
+class Parts(Struct, frozen=True):
     frequency: str
     interval: int
     start: datetime

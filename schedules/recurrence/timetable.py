@@ -2,11 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from math import inf
 from typing import Protocol
 from zoneinfo import ZoneInfo
+
+from msgspec import Struct
 
 from everdict.errors import Invalid
 from schedules.recurrence.zones import Times, in_utc, instants_on
@@ -38,8 +39,7 @@ class Pattern(Protocol):
     def describe(self) -> str: ...
 
 
-@dataclass(frozen=True)
-class Timetable:
+class Timetable(Struct, frozen=True):
     """The first `count` fires of a pattern that lie after `opens` and up to `closes`."""
 
     pattern: Pattern
@@ -88,8 +88,7 @@ class Timetable:
                 after = midnight + times[-1]
 
 
-@dataclass(frozen=True)
-class Once:
+class Once(Struct, frozen=True):
     at: datetime
     zone: ZoneInfo
 

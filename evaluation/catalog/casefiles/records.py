@@ -11,6 +11,7 @@ from evaluation.catalog.casefiles.table import Table
 from everdict.errors import Invalid
 from everdict.specs import documents
 from everdict.specs.scalars import TOO_DEEP
+from everdict.specs.syntax import advise
 
 _NEXT_VALUE = re.compile(r"[^\s\ufeff]")
 
@@ -56,9 +57,7 @@ def _json_values(text: str) -> Iterator[tuple[int, Any]]:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
-            advice = (
-                documents.advise(text, error.lineno) or f"Check the quotes and commas from line {line} on."
-            )
+            advice = advise(text, error.lineno) or f"Check the quotes and commas from line {line} on."
             raise Invalid(f"is not valid JSON: {error.msg.removesuffix(' at')}. {advice}", place) from None
         except ValueError:
             raise Invalid("holds a number that is too long. Put it in quotes.", f"line {line}") from None

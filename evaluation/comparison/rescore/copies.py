@@ -1,6 +1,6 @@
 """Copies stored answers into a rescore, with those of their scores that still hold."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from evaluation.catalog.harnesses import HARNESSES
 from evaluation.catalog.models import CaseRow, read_case
@@ -25,8 +25,7 @@ _COPIES = Table(
 )
 
 
-@dataclass(frozen=True)
-class Copies:
+class Copies(Struct, frozen=True):
     rows: list[Row]
     done: int
     errors: int

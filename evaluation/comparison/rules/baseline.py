@@ -1,9 +1,10 @@
 """Which of a schedule's past runs a new one is held against."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean, median
+
+from msgspec import Struct
 
 from evaluation.comparison.rules import pairing
 from evaluation.comparison.rules.diff import Flag
@@ -21,8 +22,7 @@ Load = Callable[[str], Tally]
 """Gives a past run's tally by its id. Only the few that are needed are asked for."""
 
 
-@dataclass(frozen=True)
-class PastRun:
+class PastRun(Struct, frozen=True):
     """A run that scored at least one trial. Lists of them are newest first."""
 
     id: str

@@ -1,14 +1,14 @@
 """The columns that the test reads: a whole tally, or one scorer's or tag's part of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from operator import add, sub
+
+from msgspec import Struct
 
 from evaluation.scorecards.tally import Tally
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(Struct, frozen=True):
     passed: Sequence[int]
     failed: Sequence[int]
 

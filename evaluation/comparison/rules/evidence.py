@@ -1,7 +1,8 @@
 """The test as the scored trials have it, and at both extremes of what the missing trials could have been."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evaluation.comparison.rules.counts import Counts, at_best, at_worst, overall, pooled
 from evaluation.comparison.rules.stratified import Estimate, estimate
@@ -11,8 +12,7 @@ HOPELESS_AFTER = 6
 """A case that failed this many trials and passed none is taken to fail its missing trials too."""
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """Trials do not go missing at random: a judge's outage removes only those that passed their graders."""
 
     seen: Estimate

@@ -2,7 +2,8 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from evaluation.comparison.rules.diff import Needed, Shift
 from evaluation.comparison.rules.stratified import Estimate

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from evaluation.comparison.rules.counts import Counts, pooled
 from evaluation.scorecards.statistics import Z_95, effective_size, histogram, mean_rate
 
@@ -16,8 +18,7 @@ Strata = Counter[tuple[float, float, float, float]]
 """How many cases have each count of (passed before, failed before, passed now, failed now)."""
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(Struct, frozen=True):
     """Rates weigh each case by its evidence, so with equal trials they are plain pass rates."""
 
     baseline_rate: float

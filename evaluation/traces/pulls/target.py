@@ -1,9 +1,9 @@
 """The `pull` payload: what an agent did in production, fetched and scored."""
 
-from dataclasses import replace
 from typing import Any
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from evaluation.catalog.judges import JUDGES
 from evaluation.scorecards import panel

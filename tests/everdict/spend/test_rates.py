@@ -89,3 +89,13 @@ def test_stored_rates_are_used_until_they_expire(db):
     for until, source in ((None, "stored"), ("2020-01-01T00:00:00Z", listed.source)):
         KnownRates.objects.update(rates=msgspec.to_builtins(listed) | {"source": "stored", "until": until})
         assert rates_for(spec).source == source
+
+
+def test_an_address_of_this_machine_shares_the_vendors_stored_rates_and_a_sellers_does_not(db):
+    rates_for(ModelSpec(id="gpt", model="gpt-4o"))
+    KnownRates.objects.update(rates=None)
+    assert rates_for(ModelSpec(id="gpt", model="gpt-4o", base_url=LOOPBACK)) is None
+    assert (
+        "azure/"
+        in rates_for(ModelSpec(id="gpt", model="gpt-4o", base_url="https://a.openai.azure.com")).source
+    )

@@ -1,6 +1,5 @@
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from benchmarks.false_alarms import Scenario, simulate
 from evaluation.comparison.rules.baseline import PastRun, wobble

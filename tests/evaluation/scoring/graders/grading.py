@@ -5,7 +5,7 @@ from functools import partial
 from evaluation.scoring.graders import build, check_case, prepare
 from evaluation.trial import Answer, Case, GraderSpec
 from everdict.specs import parse
-from everdict.specs.documents import load_yaml
+from everdict.specs.yaml_text import load_yaml
 from tests.everdict.children.support import Bench
 
 
