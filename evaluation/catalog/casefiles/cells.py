@@ -1,35 +1,27 @@
-"""A spreadsheet cell as text: as its author sees it, as far as that is the same in every locale."""
+"""A spreadsheet's number as text: as its author sees it, as far as that is the same in every locale."""
 
 import re
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from typing import Any
+from functools import lru_cache
 
-from openpyxl.utils.escape import unescape
-
-from evaluation.catalog.casefiles.table import Unreadable
+from openpyxl.styles.numbers import is_date_format, is_timedelta_format
+from openpyxl.utils.datetime import from_excel
 
 _DECORATION = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
 _DIGITS = re.compile(r"([#0,]+)(?:\.(0*))?")
+_is_date = lru_cache(is_date_format)
 
 
-def shown(cell: Any) -> str:
-    match cell.value:
-        case None:
-            return ""
-        case error if cell.data_type == "e":
-            return Unreadable(f"cell {cell.coordinate} shows the error {error}. Correct it.")
-        case str(text):
-            return unescape(text)
-        case bool(truth):
-            return "TRUE" if truth else "FALSE"
-        case int(number) | float(number):
-            return _number(number, cell.number_format)
-        case moment:
-            return _moment(moment, cell.number_format.lower())
+def number(stored: str, style: str, epoch: datetime) -> str:
+    """Dates are numbers too, which only their style tells apart."""
+    value = int(stored) if stored.lstrip("-").isdecimal() else float(stored)
+    if _is_date(style):
+        return moment(from_excel(value, epoch, timedelta=is_timedelta_format(style)), style)
+    return str(value) if style == "General" and isinstance(value, int) else _figure(value, style)
 
 
-def _number(number: float, style: str) -> str:
+def _figure(number: float, style: str) -> str:
     """Padded as its format pads it, but never rounded: hidden digits may be the ones that matter."""
     # Spreadsheets keep 15 digits, so 0.1 + 0.2 shows as 0.3.
     exact = Decimal(number if isinstance(number, int) else f"{number:.15g}")
@@ -43,15 +35,15 @@ def _number(number: float, style: str) -> str:
     return f"{'-' if exact < 0 else ''}{whole}{'.' if decimals else ''}{decimals}{percent}"
 
 
-def _moment(moment: date | time | timedelta, style: str) -> str:
-    style = _DECORATION.sub("", style)
-    if isinstance(moment, timedelta):
-        minutes, seconds = divmod(round(abs(moment.total_seconds())), 60)
-        clock = f"{'-' if moment.days < 0 else ''}{minutes // 60}:{minutes % 60:02}"
+def moment(when: date | time | timedelta, style: str) -> str:
+    style = _DECORATION.sub("", style.lower())
+    if isinstance(when, timedelta):
+        minutes, seconds = divmod(round(abs(when.total_seconds())), 60)
+        clock = f"{'-' if when.days < 0 else ''}{minutes // 60}:{minutes % 60:02}"
         return f"{clock}:{seconds:02}" if seconds or "s" in style else clock
-    if not isinstance(moment, datetime | time):
-        return moment.isoformat()
-    if isinstance(moment, datetime) and moment.time() == time() and "h" not in style:
-        return moment.date().isoformat()
-    precision = "seconds" if moment.second or "s" in style else "minutes"
-    return moment.isoformat(timespec="milliseconds" if moment.microsecond else precision).replace("T", " ")
+    if not isinstance(when, datetime | time):
+        return when.isoformat()
+    if isinstance(when, datetime) and when.time() == time() and "h" not in style:
+        return when.date().isoformat()
+    precision = "seconds" if when.second or "s" in style else "minutes"
+    return when.isoformat(timespec="milliseconds" if when.microsecond else precision).replace("T", " ")

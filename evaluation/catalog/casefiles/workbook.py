@@ -5,22 +5,16 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing
-from typing import Any
 
-import openpyxl
-from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils import column_index_from_string
 
-from evaluation.catalog.casefiles.cells import shown
 from evaluation.catalog.casefiles.fields import Fields
 from evaluation.catalog.casefiles.grid import filled, find_header, read_grid
-from evaluation.catalog.casefiles.table import Table, Unreadable
+from evaluation.catalog.casefiles.sheets import Book, Source
+from evaluation.catalog.casefiles.table import Table
 from everdict.errors import Invalid, suggestion
 
 MAX_UNPACKED_BYTES = 512 * 2**20
-MAX_CELLS = 20_000_000
-MAX_ROWS = 1_048_576
 
 _MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"')
 
@@ -29,9 +23,10 @@ def read_workbook(content: bytes, fields: Fields, sheet: str | None) -> Table:
     try:
         _check_size(content)
         # openpyxl warns of styles and extensions that it would drop on saving. Nothing is saved here.
-        with warnings.catch_warnings(action="ignore"), closing(_open(content, values=True)) as book:
-            chosen = _choose(content, book, fields, sheet)
-            return read_grid(filled(_fill_down(_texts(content, chosen), _merges(chosen))), fields)
+        with warnings.catch_warnings(action="ignore"):
+            book = Book(content)
+            chosen = _choose(book, fields, sheet)
+            return read_grid(filled(_fill_down(book.rows(chosen), _merges(book.sheets[chosen]))), fields)
     except Invalid:
         raise
     except Exception as error:  # A damaged workbook makes openpyxl raise almost anything.
@@ -46,30 +41,25 @@ def _check_size(content: bytes) -> None:
             raise Invalid(f"unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB. Save the sheet as CSV.")
 
 
-def _open(content: bytes, values: bool) -> Any:
-    return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=values, keep_links=False)
-
-
-def _choose(content: bytes, book: Any, fields: Fields, name: str | None) -> Any:
-    sheets = {sheet.title: sheet for sheet in book.worksheets}
+def _choose(book: Book, fields: Fields, name: str | None) -> str:
     if name is not None:
-        if name not in sheets:
-            raise Invalid(f'has no sheet "{name}". {suggestion(name, sheets)}')
-        return sheets[name]
-    visible = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    headers = {title: find_header(filled(_texts(content, sheets[title])), fields) for title in visible}
+        if name not in book.sheets:
+            raise Invalid(f'has no sheet "{name}". {suggestion(name, book.sheets)}')
+        return name
+    visible = book.visible
+    headers = {title: find_header(filled(book.rows(title)), fields) for title in visible}
     found = [title for title in visible if headers[title].parts]
     found = found or [title for title in visible if headers[title].width] or visible[:1]
     if len(found) > 1:
         raise Invalid(f"has several sheets: {', '.join(found)}. Choose one, as in `sheet: {found[0]}`.")
-    return sheets[found[0]]
+    return found[0]
 
 
-def _merges(sheet: Any) -> dict[int, dict[int, int]]:
-    """By first row, each merged cell's column and last row. openpyxl omits them when streaming."""
+def _merges(source: Source) -> dict[int, dict[int, int]]:
+    """By first row, each merged cell's column and last row. They are listed after all the rows."""
     merges: dict[int, dict[int, int]] = {}
     block = b""
-    with sheet._get_source() as xml:
+    with source() as xml:
         while more := xml.read(2**20):
             block = block[-100:] + more
             for letters, first, last in _MERGE.findall(block):
@@ -89,35 +79,3 @@ def _fill_down(rows: Iterator[list[str]], merges: dict[int, dict[int, int]]) -> 
             if column < len(texts):
                 spans[column] = (last, texts[column])
         yield texts
-
-
-def _texts(content: bytes, sheet: Any) -> Iterator[list[str]]:
-    # A formula that was never calculated looks like an empty cell. Only a second reading tells them apart.
-    formulas = enumerate(_formulas(content, sheet.title))
-    for index, cells in enumerate(_cells(sheet)):
-        texts = [shown(cell) for cell in cells]
-        if any(cell is not EMPTY_CELL and cell.value is None and cell.data_type == "n" for cell in cells):
-            for cell in next(row for at, row in formulas if at == index):
-                if cell.data_type == "f" and cells[cell.column - 1].data_type == "n":
-                    texts[cell.column - 1] = texts[cell.column - 1] or Unreadable(
-                        f"cell {cell.coordinate} holds a formula with no stored value. "
-                        "Open the file in a spreadsheet program and save it."
-                    )
-        while texts and not texts[-1].strip():
-            texts.pop()
-        yield texts
-
-
-def _formulas(content: bytes, title: str) -> Iterator[Any]:
-    with closing(_open(content, values=False)) as book:
-        yield from _cells(book[title])
-
-
-def _cells(sheet: Any) -> Iterator[Any]:
-    sheet.reset_dimensions()  # Some programs record a size that cuts rows off.
-    count = 0
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        count += len(cells)
-        if count > MAX_CELLS or number > MAX_ROWS:
-            raise Invalid(f"has more than {MAX_CELLS:,} cells or {MAX_ROWS:,} rows. Save the sheet as CSV.")
-        yield cells

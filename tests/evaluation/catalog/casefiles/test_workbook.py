@@ -4,6 +4,7 @@ from datetime import date, datetime, time, timedelta
 
 import openpyxl
 import pytest
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from evaluation.catalog.casefiles import Fields, read_cases, workbook
 from everdict.errors import Invalid
@@ -106,3 +107,36 @@ def test_a_damaged_workbook_is_refused():
     for content in (b"task\na\n", saved(book_of(["task"], ["a"]), b"</sheetData>", b"")):
         with pytest.raises(Invalid, match="cannot be read as a workbook"):
             expected(content)
+
+
+def with_shared_strings(*items, prolog=""):
+    """As Excel saves text: once in a table, which cells point into."""
+    book = book_of(["task", "expected"], *([f"t{index}", 70 + index] for index in range(len(items))))
+    content = io.BytesIO(saved(book, b't="n"><v>7', b't="s"><v>'))
+    edited = io.BytesIO()
+    entry = f'<Override PartName="/xl/texts.xml" ContentType="{SHARED_STRINGS}"/>'
+    with zipfile.ZipFile(content) as source, zipfile.ZipFile(edited, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(b"<Override", entry.encode() + b"<Override", 1))
+        table = "".join(f"<si>{item}</si>" for item in items)
+        target.writestr("xl/texts.xml", f'{prolog}<sst xmlns="{SHEET_MAIN_NS}">{table}</sst>')
+    return edited.getvalue()
+
+
+def test_shared_text_is_read_whole_and_without_its_reading_aids():
+    content = with_shared_strings(
+        "<r><t>plain </t></r><r><rPr><b/></rPr><t>bold</t></r>",
+        "<t>東京</t><rPh><t>トウキョウ</t></rPh>",
+        "<t>_x005F_x000D_</t>",
+    )
+    assert expected(content) == ["plain bold", "東京", "_x000D_"]
+
+
+def test_entities_are_refused():
+    with pytest.raises(Invalid, match="DTDForbidden"):
+        expected(with_shared_strings("<t>&a;</t>", prolog='<!DOCTYPE sst [<!ENTITY a "b">]>'))
+
+
+def test_cells_that_do_not_say_where_they_are_follow_one_another():
+    book = book_of(["task", "note", "expected"], ["a", "b", 1])
+    assert expected(saved(book, b' r="C2"', b"")) == ["1"]
