@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
+from statistics import median
 
 import psutil
 
@@ -16,8 +17,8 @@ from tests.installation import Installation
 from tests.servers.databases import Postgres, Redis
 
 # Graders of your own run in child processes, which even one worker spreads over all cores. This one runs
-# inside the worker, where it holds the interpreter.
-HEAVY_GRADER = {"id": "regex", "config": {"pattern": r"\d"}}
+# inside the worker, where it holds the interpreter while it goes through an output's 20,000 matches.
+HEAVY_GRADER = {"id": "exact", "config": {"output_pattern": r"\d", "value": "1"}}
 
 
 @contextmanager
@@ -59,10 +60,12 @@ def nightly() -> None:
 
 
 def heavy_grader() -> None:
-    seconds = []
-    for workers in (1, 2):
+    def timed(workers: int) -> float:
         with provider.serving(output="1 " * 20_000) as url, cluster(workers) as (install, _):
-            seconds.append(run(install, url, 3000, 1, 0, graders=[HEAVY_GRADER])[1])
+            return run(install, url, 3000, 1, 0, graders=[HEAVY_GRADER])[1]
+
+    rounds = [(timed(1), timed(2)) for _ in range(3)]
+    seconds = [median(times) for times in zip(*rounds, strict=True)]
     print(f"CPU-heavy grader: {seconds[0]:.1f} s on one worker, {seconds[1]:.1f} s on two,", end=" ")
     print(f"{seconds[0] / seconds[1]:.2f}× as fast")
 

@@ -1,9 +1,10 @@
 """Readies the database for a command, and writes rows faster than the ORM does."""
 
 from collections.abc import Iterable, Sequence, Set
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, islice
+from functools import lru_cache
+from itertools import chain, count, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -71,20 +72,26 @@ class Table:
     def write(self, rows: Iterable[Row]) -> None:
         # PostgreSQL refuses to touch one row twice in a statement, so the last version wins here.
         remaining = iter({row[: self.key]: row for row in rows}.values() if self.update else rows)
-        head, values, tail = self._sql
         connection.ensure_connection()
-        while batch := list(islice(remaining, 500)):
-            with connection.wrap_database_errors:
-                sql = head + ",".join([values] * len(batch)) + tail
-                connection.connection.execute(sql, list(chain.from_iterable(batch)))
+        with connection.wrap_database_errors, closing(_cursor()) as cursor:
+            while batch := list(islice(remaining, 500)):
+                cursor.execute(_insert(self, len(batch)), list(chain.from_iterable(batch)))
 
-    @cached_property
-    def _sql(self) -> tuple[str, str, str]:
-        names = [f'"{column}"' for column in self.columns]
-        mark = "?" if connection.vendor == "sqlite" else "%s"
-        changes = ",".join(f'"{column}"=excluded."{column}"' for column in self.update)
-        return (
-            f"INSERT INTO {self.model._meta.db_table} ({','.join(names)}) VALUES ",
-            f"({','.join([mark] * len(names))})",
-            f" ON CONFLICT ({','.join(names[: self.key])}) DO UPDATE SET {changes}" if changes else "",
-        )
+
+def _cursor() -> Any:
+    if connection.vendor == "sqlite":
+        return connection.connection.cursor()
+    from psycopg import RawCursor
+
+    # Django's own cursor quotes each value into the statement, for the server to parse out again.
+    return RawCursor(connection.connection)
+
+
+@lru_cache(maxsize=512)
+def _insert(table: Table, rows: int) -> str:
+    names = [f'"{column}"' for column in table.columns]
+    marks = repeat("?") if connection.vendor == "sqlite" else map("${}".format, count(1))
+    values = ",".join(f"({','.join(islice(marks, len(names)))})" for _ in range(rows))
+    changes = ",".join(f'"{column}"=excluded."{column}"' for column in table.update)
+    conflict = f" ON CONFLICT ({','.join(names[: table.key])}) DO UPDATE SET {changes}" if changes else ""
+    return f"INSERT INTO {table.model._meta.db_table} ({','.join(names)}) VALUES {values}{conflict}"

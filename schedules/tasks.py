@@ -69,7 +69,11 @@ def _require_broker(**_: Any) -> None:
 
 @signals.worker_init.connect
 def _join(sender: Any, **_: Any) -> None:
-    import_module("everdict.outbound.transport")  # Now, rather than while a run's slots stand empty.
+    # Now, rather than while a run's slots stand empty.
+    for module in ("everdict.outbound.transport", "everdict.providers.client", "regex"):
+        import_module(module)
+    # A query waits for the interpreter several times, while a run's loop may keep it busy.
+    sys.setswitchinterval(0.001)
     _line.lanes = sorted(sender.app.amqp.queues.consume_from) if settings.CLUSTER else [presence.EVERY_LANE]
     report = partial(presence.report, presence.Part.WORKER, sender.hostname, _line.lanes)
     _reporters[sender.hostname] = Repeater("The worker's report", report, presence.REPORT_SECONDS)

@@ -21,9 +21,9 @@ def send(runs: Sequence[Run]) -> None:
         transaction.on_commit(partial(_publish, runs, None))
 
 
-def invite(run: Run) -> None:
-    """Ask one more worker to join a run that has chunks to spare."""
-    _publish([run], expires=5)
+def invite(run: Run, present: int) -> None:
+    """Ask one more worker to join a run that has chunks to spare. Each one `present` may take a hint too."""
+    _publish([run] * (present + 1), expires=5)
 
 
 def _publish(runs: Sequence[Run], expires: float | None) -> None:

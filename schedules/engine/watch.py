@@ -29,7 +29,8 @@ class Watch:
         self._lease = lease
         self._yields = yields
         self._slice_end = time.monotonic() + SLICE_SECONDS
-        self._next_look = 0.0
+        self._next_look = self._calm_from = 0.0
+        self._division: list[int] = []
         # A run that fits in one worker's slots is not worth a second worker's set-up, unless it lasts.
         self._next_invitation = time.monotonic() + 1 if lease.run.planned <= lease.run.concurrency else 0.0
         self.allowance = float("inf")
@@ -55,11 +56,17 @@ class Watch:
                 Lease.objects.filter(pk=mine.pk).update(slots=held, wanted=wanted)
         chunks_free = run.chunks.filter(done=False, lease=None).exists()
         now = time.monotonic()
+        # Slots change hands while workers join, and again once the chunks run out.
+        if (settings.CLUSTER or len(live) > 1) and (
+            division := [lease.slots for lease in live]
+        ) != self._division:
+            self._division, self._calm_from = division, now + 1
+        changing = now < self._calm_from or (len(live) > 1 and not chunks_free)
         # On an overloaded machine, looking at a fixed rate would leave no time for the work itself.
-        self._next_look = now + max(0.1 if len(live) > 1 else 0.5, min(5 * (now - began), LONGEST_PAUSE))
+        self._next_look = now + max(0.1 if changing else 0.5, min(5 * (now - began), LONGEST_PAUSE))
         if settings.CLUSTER and chunks_free and len(live) < run.concurrency and now >= self._next_invitation:
             self._next_invitation = now + 1
-            hints.invite(run)
+            hints.invite(run, len(live))
         return Advice(slots, bool(run.ending) or self._others_wait(run, now), bool(run.ending), chunks_free)
 
     def _among(self, live: list[Lease]) -> Lease:

@@ -35,6 +35,7 @@ class Regex(TextGrader):
 
     async def compare(self, output: str, expected: str) -> Score:
         pattern = self.pattern or expected
-        found = await find_last(f"(?i){pattern}" if self.ignore_case else pattern, output) is not None
+        flags = "(?i)" if self.ignore_case else ""
+        found = await find_last(flags + pattern, output, any_will_do=True) is not None
         finding = "matches" if found else "does not match"
         return verdict(found != self.negate, f"The output {finding} {quoted(pattern)}.")
