@@ -23,18 +23,23 @@ _Change = tuple[Chore | None, Definition | None]
 def sync(agent: Agent, home: Home | None = None) -> Reading:
     """Each batch reads the home under the agent's lock, so an old reading never undoes a newer one."""
     home = home or Home(agent.home)
-    while _changes(agent, reading := home.read()) or agent.problems != _problems(reading):
-        with transaction.atomic():
-            Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
-            reading = home.read()
-            for chore, found in _changes(agent, reading)[:BATCH]:
-                if found:
-                    occurrences.define(agent, chore, found)
-                elif chore:
-                    occurrences.delete(chore)
-            agent.problems = _problems(reading)
-            agent.save(update_fields=["problems"])
+    while (names := [*_changes(agent, reading := home.read())]) or agent.problems != _problems(reading):
+        for start in range(0, len(names) or 1, BATCH):
+            _take_in(agent, home, names[start : start + BATCH])
     return reading
+
+
+@transaction.atomic
+def _take_in(agent: Agent, home: Home, names: list[str]) -> None:
+    Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
+    reading = home.read()
+    for chore, found in _changes(agent, reading, names).values():
+        if found:
+            occurrences.define(agent, chore, found)
+        elif chore:
+            occurrences.delete(chore)
+    agent.problems = _problems(reading)
+    agent.save(update_fields=["problems"])
 
 
 class Watcher:
@@ -70,17 +75,18 @@ class Watcher:
 watch = Watcher()
 
 
-def _changes(agent: Agent, reading: Reading) -> list[_Change]:
-    known = {chore.name: chore for chore in agent.chores.all()}
-    changes: list[_Change] = []
-    for name in sorted(known.keys() | reading.chores.keys()):
+def _changes(agent: Agent, reading: Reading, names: list[str] | None = None) -> dict[str, _Change]:
+    stored = agent.chores.all() if names is None else agent.chores.filter(name__in=names)
+    known = {chore.name: chore for chore in stored}
+    changes: dict[str, _Change] = {}
+    for name in sorted(known.keys() | reading.chores.keys()) if names is None else names:
         chore, found = known.get(name), reading.chores.get(name)
         if chore is None or (chore.deleted and not chore.error):
             differs = found is not None
         else:
             differs = reading.speaks_for(chore.file) and not (found and _agrees(chore, found))
         if differs:
-            changes.append((chore, found))
+            changes[name] = chore, found
     return changes
 
 

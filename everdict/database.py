@@ -14,6 +14,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import DatabaseError, connection, models
+from django.db.models.functions import Cast
 
 from everdict import home
 
@@ -50,6 +51,11 @@ def among(column: str, ids: Set[int]) -> models.Q:
     if ids and max(ids) - min(ids) < len(ids):
         return models.Q(**{f"{column}__gte": min(ids), f"{column}__lte": max(ids)})
     return models.Q(**{f"{column}__in": ids})
+
+
+def as_text(column: str) -> Cast:
+    """A JSON column undecoded, for msgspec to read several times as fast as Django does."""
+    return Cast(column, models.TextField())
 
 
 def json_text(value: object) -> str:

@@ -26,6 +26,7 @@ class Line:
         self.lanes = lanes
         self._door = threading.Lock()
         self._lock = threading.Lock()
+        self._released = threading.Event()
         self._waiting: dict[int, deque[UUID]] = {}
         self._stale_at = 0.0
         self._taken: dict[UUID, int] = {}
@@ -45,6 +46,7 @@ class Line:
             if run_id:
                 with self._lock:
                     del self._taken[run_id]
+                self._released.set()
 
     def _wait_for_a_lull(self) -> None:
         """In a backlog, let the latest run end or start waiting for its calls before another begins.
@@ -54,8 +56,9 @@ class Line:
         give_up = time.monotonic() + PATIENCE_SECONDS
         while self._latest in self._taken and self._waiting and time.monotonic() < give_up:
             before = time.process_time()
-            time.sleep(LULL_SECONDS)
-            if time.process_time() - before < LULL_SECONDS / 20:
+            if self._released.wait(LULL_SECONDS):
+                self._released.clear()
+            elif time.process_time() - before < LULL_SECONDS / 20:
                 return
 
     def _take(self) -> UUID | None:

@@ -89,8 +89,9 @@ def turns_before(run: Run, most: int) -> list[list[chat.Message]]:
     openers = messages(run.serial).filter(position=0, run__started_at__isnull=False).exclude(run=run)
     keys = list(openers.reverse().values_list("run", flat=True)[:most])
     turns = defaultdict(list)
-    for row in Message.objects.filter(run__in=keys).order_by("position"):
-        turns[row.run_id].append(_entry(row).message)
+    rows = Message.objects.filter(run__in=keys).order_by("position")
+    for row in rows.values("run", *chat.Message.__struct_fields__):
+        turns[row["run"]].append(msgspec.convert(row, chat.Message))
     return [turns[key] for key in keys]
 
 

@@ -9,21 +9,19 @@ from itertools import chain
 from typing import Any, Literal
 
 import msgspec
-from django.db.models import TextField
-from django.db.models.functions import Cast
 from django.http import StreamingHttpResponse
 
 from evaluation.catalog.models import read_case
 from evaluation.scorecards.lookup import ended
-from evaluation.scorecards.models import DROPPED, Scorecard
+from evaluation.scorecards.models import DROPPED, Scorecard, read_scores
 from evaluation.trial import Score
+from everdict.database import as_text
 
 Format = Literal["jsonl", "csv"]
 
 MEDIA_TYPES: dict[Format, str] = {"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}
 PIECE_BYTES = 2**16
 
-_SCORES = msgspec.json.Decoder(dict[str, Score])
 # Where the list separator is a semicolon, a spreadsheet starts a new cell at each one.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠]|[\t\r])(?![+-]?\d+(\.\d+)?\Z)")
 
@@ -63,7 +61,7 @@ def _records(scorecard: Scorecard) -> Iterator[Record]:
     head, read = (str(scorecard), scorecard.run.status), lru_cache(1)(read_case)
     rows = scorecard.trials.order_by("case", "number").values_list(
         *("case__body", "number", "outcome", "output", "reason", "latency"),
-        *(Cast(column, TextField()) for column in ("scores", "detail")),
+        *map(as_text, ("scores", "detail")),
     )
     for body, number, outcome, output, reason, latency, scores, detail in rows.iterator(chunk_size=100):
         case = read(body)
@@ -78,7 +76,7 @@ def _records(scorecard: Scorecard) -> Iterator[Record]:
             reason=reason,
             latency=latency,
             tags=case.tags,
-            scores=_SCORES.decode(scores),
+            scores=read_scores(scores),
             detail=msgspec.Raw(detail),
         )
 
@@ -92,10 +90,16 @@ def _csv_lines(records: Iterable[Record], scorers: list[str]) -> Iterator[bytes]
     ]
     yield "\ufeff".encode()  # Without it, Excel reads the file in the system's own encoding.
     for cells in chain([header], (_cells(record, scorers) for record in records)):
-        writer.writerow([_FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell for cell in cells])
+        writer.writerow(map(_defused, cells))
         yield line.getvalue().encode()
         line.seek(0)
         line.truncate()
+
+
+def _defused(cell: object) -> object:
+    if isinstance(cell, str) and cell and (";" in cell or not cell[0].isalnum()):
+        return _FORMULA.sub(r"\1'", cell)
+    return cell
 
 
 def _cells(record: Record, scorers: list[str]) -> list[Any]:

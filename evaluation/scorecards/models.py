@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import Any
 
 import msgspec
 from django.db import models
@@ -6,11 +7,28 @@ from django.db import models
 from evaluation.catalog.models import CaseRow, Dataset, Harness
 from evaluation.scorecards.spec import Pins
 from evaluation.scorecards.tally import Tally
-from evaluation.trial import Answer, Score
+from evaluation.trial import Answer, Score, ToolUse
+from everdict.spend.usage import Bill
 from everdict.workspaces.models import Owned
 from schedules.models import Run
 
 DROPPED = "(dropped by retention)"
+
+
+class Detail(msgspec.Struct, omit_defaults=True):
+    """The parts of an answer that have no column of their own."""
+
+    tool_calls: list[ToolUse] = []
+    transcript: list[dict[str, Any]] = []
+    bill: Bill | None = None
+
+
+read_detail = msgspec.json.Decoder(Detail).decode
+read_scores = msgspec.json.Decoder(dict[str, Score]).decode
+
+
+def answer_from(output: str, reason: str, latency: float | None, detail: Detail) -> Answer:
+    return Answer(output, reason, latency or 0.0, detail.tool_calls, detail.transcript, detail.bill or Bill())
 
 
 class Scorecard(Owned):
@@ -69,8 +87,7 @@ class Trial(models.Model):
 
     @property
     def answer(self) -> Answer:
-        columns = {"output": self.output, "failure": self.reason, "latency": self.latency or 0.0}
-        return msgspec.convert(self.detail | columns, Answer)
+        return answer_from(self.output, self.reason, self.latency, msgspec.convert(self.detail, Detail))
 
     @property
     def findings(self) -> dict[str, Score]:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 import msgspec
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
 
 from evaluation.catalog.models import CaseRow
 from evaluation.scorecards import panel, selection, statistics
@@ -14,6 +13,7 @@ from evaluation.scorecards.models import Scorecard, Trial
 from evaluation.scorecards.statistics import Rate
 from evaluation.scorecards.tally import Tally, TallyBuilder
 from evaluation.scoring.lineup import JUDGE_PREFIX
+from everdict.database import as_text
 from everdict.specs import digest
 from everdict.spend import ledger
 from everdict.spend.ledger import Total
@@ -121,7 +121,7 @@ def _count(scorecard: Scorecard) -> tuple[Tally, Counter[float]]:
     }
     latencies: Counter[float] = Counter()
     finished = scorecard.trials.exclude(outcome=Trial.Outcome.PENDING)
-    columns = finished.values_list("case", "outcome", "latency", Cast("scores", TextField()))
+    columns = finished.values_list("case", "outcome", "latency", as_text("scores"))
     for row, outcome, latency, scores in columns.iterator(chunk_size=1000):
         findings = {name: finding.passed for name, finding in _FINDINGS.decode(scores).items()}
         builder.add_trial(indices[row], outcome, findings)

@@ -58,7 +58,7 @@ class ScorecardTarget(ScoredTarget[ScorecardSpec]):
         return plan_trials(run, self.payload(run.payload).concurrency)
 
     def open(self, work: Work) -> Loader:
-        scorecard = Scorecard.objects.get(run=work.run)
+        scorecard = work.run.scorecard
         trials = Trials(work, scorecard, asks=self.asks)
         return lambda chunk: trials.jobs(list(_pairs(chunk, scorecard.pins.trials)))
 

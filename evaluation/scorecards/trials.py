@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
@@ -12,12 +11,12 @@ from evaluation.catalog.harnesses import HARNESSES
 from evaluation.catalog.models import CaseRow, read_case
 from evaluation.harnesses.folders import trial_folder
 from evaluation.scorecards import panel
-from evaluation.scorecards.models import Scorecard, Trial
+from evaluation.scorecards.models import Detail, Scorecard, Trial, answer_from, read_detail, read_scores
 from evaluation.scoring import graders
 from evaluation.scoring.graders import Grade
 from evaluation.scoring.judge import judge
-from evaluation.trial import Answer, Case, Score, ToolUse
-from everdict.database import Table, among, json_text
+from evaluation.trial import Answer, Case, Score
+from everdict.database import Table, among, as_text, json_text
 from everdict.errors import Halt, Outage
 from everdict.spend.ledger import Call
 from everdict.spend.usage import Bill
@@ -29,12 +28,6 @@ _ANSWERS = Table(
 _SCORES = Table(Trial, _ANSWERS.columns, key=3, update=("outcome", "scores"))
 _NO_BILL = Bill()
 _NO_FOLDER = nullcontext()
-
-
-class _Detail(Struct, omit_defaults=True):
-    tool_calls: list[ToolUse] = []
-    transcript: list[dict[str, Any]] = []
-    bill: Bill | None = None
 
 
 class _Trial(Struct):
@@ -66,7 +59,8 @@ class Trials:
         stored = self._scorecard.trials.filter(
             among("case", rows), number__range=(min(numbers), max(numbers))
         )
-        found = {(trial.case_id, trial.number): trial for trial in stored}
+        columns = ("outcome", as_text("scores"), as_text("detail"), "output", "reason", "latency")
+        found = {trial[:2]: trial[2:] for trial in stored.values_list("case", "number", *columns)}
         cases = {}
         for row, body in CaseRow.objects.filter(among("pk", rows)).values_list("pk", "body"):
             case = read_case(body)
@@ -76,8 +70,10 @@ class Trials:
             trial = _Trial(row, number, *cases[row])
             if (earlier := found.get((row, number))) is None:
                 jobs += [partial(self._attempt, trial)] if self._harness else []
-            elif earlier.outcome == Trial.Outcome.PENDING:
-                trial.answer, trial.scores = earlier.answer, earlier.findings
+            elif earlier[0] == "pending":
+                _, scores, detail, output, reason, latency = earlier
+                trial.answer = answer_from(output, reason, latency, read_detail(detail))
+                trial.scores = read_scores(scores)
                 jobs.append(partial(self._resume, trial))
         return jobs
 
@@ -125,7 +121,7 @@ class Trials:
         # Graders run first: they cost nothing, and may need the folder, which does not outlast a crash.
         halt = None if answer.failure else await self._grade(trial, answer, folder)
         trial.answer = answer = self._supplies.scrub(answer)
-        detail = _Detail(
+        detail = Detail(
             answer.tool_calls, answer.transcript, None if answer.bill == _NO_BILL else answer.bill
         )
         outcome = "failed" if answer.failure else self._outcome(trial)

@@ -25,7 +25,7 @@ def _probed(visit: Visit, source: Source) -> dict[str, Any]:
 
 
 def _taken(run: Run) -> Iterable[tuple[str, str]]:
-    return result.describe(result.result(pull)) if (pull := getattr(run, "pull", None)) else ()
+    return result.describe(result.result(pull)) if (pull := result.pull_of(run)) else ()
 
 
 EntryPages(

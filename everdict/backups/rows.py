@@ -6,9 +6,8 @@ from typing import IO, Any
 
 import msgspec
 from django.db import connection, connections, models
-from django.db.models.functions import Cast
 
-from everdict.database import Table
+from everdict.database import Table, as_text
 
 BATCH_ROWS = 200
 BATCH_BYTES = 2**20
@@ -27,7 +26,7 @@ def columns(model: Model) -> list[str]:
 def dump(model: Model, file: IO[bytes]) -> int:
     """A JSON column stays the text that it is stored as, which also keeps its null apart from SQL's."""
     wanted = (
-        Cast(field.attname, models.TextField()) if isinstance(field, models.JSONField) else field.attname
+        as_text(field.attname) if isinstance(field, models.JSONField) else field.attname
         for field in model._meta.concrete_fields
     )
     # One blob can be megabytes.

@@ -12,7 +12,7 @@ from everdict.logs import current_run
 from schedules.engine import chunks, endings, hints, leases, shutdown
 from schedules.engine.shift import Shift
 from schedules.engine.writer import CONNECTION_ERRORS, patiently
-from schedules.models import Lease, Status
+from schedules.models import Lease, Run, Status
 from schedules.targets import TARGETS
 
 log = logging.getLogger(__name__)
@@ -27,8 +27,8 @@ def attempt(run_id: UUID | str, *, attending: bool = False) -> None:
         with leases.renewing(lease):
             if not lease.run.ending:
                 _work(lease, attending)
-            if _is_last(lease):
-                endings.finish(lease)
+            if run := _left_to_finish(lease):
+                endings.finish(lease, run)
     except leases.LeaseLost:
         log.warning("Another worker took over, so this one stopped.")
     except BaseException:
@@ -67,7 +67,7 @@ def _plan(lease: Lease) -> None:
         run = leases.lock(lease.run_id)
         leases.check(lease)
         if not run.ending:
-            run.pins = pins
+            run.pins, run.workspace = pins, lease.run.workspace
             plan = target.plan(run)
             run.planned, run.concurrency = plan.planned, plan.concurrency
             run.save(update_fields=["pins", "planned", "concurrency"])
@@ -75,17 +75,17 @@ def _plan(lease: Lease) -> None:
     lease.run = run
 
 
-def _is_last(lease: Lease) -> bool:
-    """Keep the lease if it falls to this worker to finish the run, and otherwise give it back."""
+def _left_to_finish(lease: Lease) -> Run | None:
+    """The run as it stands, if it falls to this worker to finish it. Otherwise the lease is given back."""
     with transaction.atomic():
         run = leases.lock(lease.run_id)
         alone = leases.reap(run) == [lease]
         if alone and (run.ending or not run.chunks.filter(done=False).exists()):
-            return True
+            return run
         leases.remove(run, lease)
         if alone and not run.attended:
             hints.send([run])
-        return False
+        return None
 
 
 def _abandon(lease: Lease) -> None:

@@ -23,9 +23,9 @@ def mark(run: Run, status: Status, reason: str) -> None:
         run.save(update_fields=["ending", "reason"])
 
 
-def finish(lease: Lease) -> None:
+def finish(lease: Lease, run: Run) -> None:
     """End the run, whose only lease this is."""
-    outcome = _outcome(Run.objects.get(pk=lease.run_id))
+    outcome = _outcome(run)
     with transaction.atomic():
         run = leases.lock(lease.run_id)
         leases.remove(run, lease)

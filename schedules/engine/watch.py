@@ -42,18 +42,8 @@ class Watch:
     def look(self, wanted: int, in_use: int) -> Advice:
         """Most looks find nothing to change, and take no lock that a checkpoint would have to wait for."""
         began = time.monotonic()
-        run = Run.objects.get(pk=self._lease.run_id)
-        live, gone = leases.survey(run.leases.all())
-        mine = self._among(live)
-        slots, held = _divide_slots(run, live, mine, wanted, in_use)
-        if gone or (held, wanted) != (mine.slots, mine.wanted) or self._limit_reached(run, live, mine):
-            with transaction.atomic():
-                run = leases.lock(run.pk)
-                mine = self._among(live := leases.reap(run))
-                if reason := self._limit_reached(run, live, mine):
-                    endings.mark(run, Status.INCOMPLETE, reason)
-                slots, held = _divide_slots(run, live, mine, wanted, in_use)
-                Lease.objects.filter(pk=mine.pk).update(slots=held, wanted=wanted)
+        first = not self._next_look
+        run, live, slots = (not first and self._unchanged(wanted, in_use)) or self._settle(wanted, in_use)
         chunks_free = run.chunks.filter(done=False, lease=None).exists()
         now = time.monotonic()
         # Slots change hands while workers join, and again once the chunks run out.
@@ -68,6 +58,25 @@ class Watch:
             self._next_invitation = now + 1
             hints.invite(run, len(live))
         return Advice(slots, bool(run.ending) or self._others_wait(run, now), bool(run.ending), chunks_free)
+
+    def _unchanged(self, wanted: int, in_use: int) -> tuple[Run, list[Lease], int] | None:
+        run = Run.objects.get(pk=self._lease.run_id)
+        live, gone = leases.survey(run.leases.all())
+        mine = self._among(live)
+        slots, held = _divide_slots(run, live, mine, wanted, in_use)
+        if gone or (held, wanted) != (mine.slots, mine.wanted) or self._limit_reached(run, live, mine):
+            return None
+        return run, live, slots
+
+    @transaction.atomic
+    def _settle(self, wanted: int, in_use: int) -> tuple[Run, list[Lease], int]:
+        run = leases.lock(self._lease.run_id)
+        mine = self._among(live := leases.reap(run))
+        if reason := self._limit_reached(run, live, mine):
+            endings.mark(run, Status.INCOMPLETE, reason)
+        slots, held = _divide_slots(run, live, mine, wanted, in_use)
+        Lease.objects.filter(pk=mine.pk).update(slots=held, wanted=wanted)
+        return run, live, slots
 
     def _among(self, live: list[Lease]) -> Lease:
         if self._lease not in live:

@@ -138,7 +138,7 @@ class Life(RuleBasedStateMachine):
 
     def end(self):
         lease, self.lease = self.lease, None
-        endings.finish(lease)
+        endings.finish(lease, Run.objects.get(pk=lease.run_id))
         return Run.objects.get(pk=lease.run_id).status
 
     @rule()

@@ -48,10 +48,11 @@ class UploadForm(SpecForm):
         super().__init__(visit, Upload, layout, stored, {"id": earlier["id"]} if earlier else {})
         self.file: Any = visit.request.FILES.get("file")
         self.content = self.file.read(casefiles.MAX_FILE_BYTES + 1) if self.file else b""
-        self.columns: list[str] = []
+        self._table: casefiles.Table | None = None
         if self.file:
             with suppress(Invalid):  # Reading the cases gives the same refusal.
-                self.columns = casefiles.read_rows(str(self.file.name), self.content, self._sheet).columns
+                self._table = casefiles.read_rows(str(self.file.name), self.content, Fields(), self._sheet)
+        self.columns = self._table.columns if self._table else []
 
     def pickers(self) -> list[forms.BoundField]:
         mapping = forms.Form(initial={part: self._picked(part) for part in PARTS}, prefix="column")
@@ -69,6 +70,9 @@ class UploadForm(SpecForm):
             raise Invalid("choose a file.")
         picked = {part: self._picked(part) for part in PARTS}
         fields = parse(Fields, {part: "" if one == _UNUSED else one for part, one in picked.items() if one})
+        table, self._table = self._table, None
+        if table and fields == Fields():  # Named columns can change which row is the header.
+            return casefiles.cases_in(self.file.name, table, fields)
         return casefiles.read_cases(self.file.name, self.content, fields, self._sheet)
 
     def save(self, written: dict[str, Any], cases: list[Case]) -> Saved[Dataset]:

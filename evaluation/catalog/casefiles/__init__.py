@@ -13,18 +13,32 @@ from evaluation.catalog.casefiles.table import MAX_CASES, MAX_FILE_BYTES, Table
 from evaluation.trial import Case
 from everdict.errors import Invalid
 
-__all__ = ["MAX_CASES", "MAX_FILE_BYTES", "Fields", "Table", "cases_from", "read_cases", "read_rows"]
+__all__ = [
+    "MAX_CASES",
+    "MAX_FILE_BYTES",
+    "Fields",
+    "Table",
+    "cases_from",
+    "cases_in",
+    "read_cases",
+    "read_rows",
+]
 
 
-def read_rows(name: str, content: bytes, sheet: str | None = None) -> Table:
-    """A file's columns and rows as they stand, for a preview. The ending of `name` tells the format."""
+def read_rows(name: str, content: bytes, fields: Fields, sheet: str | None = None) -> Table:
+    """A file's columns and rows as they stand. The ending of `name` tells the format."""
     with _in_file(name):
-        return _read(name, content, Fields(), sheet)
+        return _read(name, content, fields, sheet)
+
+
+def cases_in(name: str, table: Table, fields: Fields) -> list[Case]:
+    """Uses the table up."""
+    with _in_file(name):
+        return build_cases(table, fields)
 
 
 def read_cases(name: str, content: bytes, fields: Fields, sheet: str | None = None) -> list[Case]:
-    with _in_file(name):
-        return build_cases(_read(name, content, fields, sheet), fields)
+    return cases_in(name, read_rows(name, content, fields, sheet), fields)
 
 
 def cases_from(rows: list[Any], fields: Fields) -> list[Case]:

@@ -11,6 +11,7 @@ from evaluation.traces.models import Pull
 from evaluation.traces.pulls.spec import pins_of, spec_of
 from evaluation.traces.trace import Window
 from everdict.wording import counted, dollars
+from schedules.models import Run
 
 
 class AgentUsage(Struct, frozen=True):
@@ -41,6 +42,11 @@ class PullResult(Struct, frozen=True):
     note: str
     usage: AgentUsage | None
     write_back: WriteBack | None
+
+
+def pull_of(run: Run) -> Pull | None:
+    """None until the run is planned, even if that happened after this copy of it was read."""
+    return None if run.pins is None else getattr(run, "pull", None)
 
 
 def add_usage(pull: Pull) -> dict[str, float | None]:

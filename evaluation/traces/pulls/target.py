@@ -10,7 +10,6 @@ from evaluation.scorecards import panel
 from evaluation.scorecards.models import Scorecard
 from evaluation.scorecards.scored import ScoredTarget
 from evaluation.scoring import graders
-from evaluation.traces.models import Pull
 from evaluation.traces.pulls import feeds, result
 from evaluation.traces.pulls.estimate import estimate
 from evaluation.traces.pulls.jobs import Puller
@@ -53,7 +52,7 @@ class PullTarget(ScoredTarget[PullSpec]):
 
     def finish(self, run: Run) -> Outcome:
         outcome = super().finish(run)
-        if (pull := _pull_of(run)) is None:
+        if (pull := result.pull_of(run)) is None:
             return outcome
         pull.usage = result.add_usage(pull)
 
@@ -71,19 +70,14 @@ class PullTarget(ScoredTarget[PullSpec]):
         return [*super().related(), "pull"]
 
     def show(self, run: Run) -> dict[str, Any]:
-        pull = _pull_of(run)
+        pull = result.pull_of(run)
         return super().show(run) | {"pull": pull and result.result(pull)}
 
     def summarize(self, run: Run) -> list[str]:
-        if (pull := _pull_of(run)) is None:
+        if (pull := result.pull_of(run)) is None:
             return []
         lines = [labelled(label, text) for label, text in result.describe(result.result(pull))]
         return lines + super().summarize(run) if run.planned else lines[:1]
-
-
-def _pull_of(run: Run) -> Pull | None:
-    """None until the run is planned, even if that happened after this copy of it was read."""
-    return None if run.pins is None else getattr(run, "pull", None)
 
 
 def _pins(workspace: Workspace, payload: PullSpec) -> PullPins:

@@ -53,7 +53,7 @@ def test_a_narrative_that_was_paid_for_survives_a_crash_before_the_end(run, monk
 
     with Mock("Quiet week.") as model:
         with monkeypatch.context() as patch:
-            patch.setattr(attempts, "_is_last", crash)
+            patch.setattr(attempts, "_left_to_finish", crash)
             assert run(narrated(model.url)).code == 130
         assert "> Quiet week." in run(narrated(model.url)).json["report"]["markdown"]
     assert len(model.requests) == 1

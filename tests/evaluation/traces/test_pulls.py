@@ -1,10 +1,12 @@
 import pytest
 
 from evaluation.catalog.models import CaseRow
+from evaluation.traces import admin  # noqa: F401  It describes pulls to the pages.
 from evaluation.traces.pulls import target
 from evaluation.traces.pulls.spec import PullSpec
 from everdict.alerts.models import Event
 from schedules import results
+from schedules.admin.kinds import KINDS
 from schedules.models import Run
 from tests.evaluation.traces.pulling import ago, counts, failing, ids, judged, pulling, recent
 from tests.projects import write
@@ -152,6 +154,7 @@ def test_a_run_that_was_read_just_before_it_was_planned_can_be_shown(run, mlflow
     stale = Run.objects.get()
     stale.pins = None
     assert results.show(stale)["pull"] is None
+    assert list(KINDS["pull"].notes(stale)) == []
 
 
 def test_the_summary_says_what_was_taken(cli, mlflow, tmp_path):

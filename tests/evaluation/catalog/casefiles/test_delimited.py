@@ -67,7 +67,7 @@ def test_a_cell_may_be_far_longer_than_the_csv_modules_default():
 
 
 def test_a_preview_shows_the_columns_of_a_file_that_still_needs_fields():
-    table = read_rows("cases.tsv", b"Title\n\tq\ta\n0\tx\t1\n1\ty\t\n")
+    table = read_rows("cases.tsv", b"Title\n\tq\ta\n0\tx\t1\n1\ty\t\n", Fields())
     assert table.columns == ["column 1", "q", "a"]
     assert table.rows == [{"column 1": "0", "q": "x", "a": "1"}, {"column 1": "1", "q": "y"}]
 
