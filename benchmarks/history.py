@@ -1,4 +1,4 @@
-"""Views, reports, backup, restore and retention on a long history: 1,000 scorecards of 1,000 trials.
+"""Backup, restore and retention on a long history: 1,000 scorecards of 1,000 trials.
 
 python -m benchmarks.history [--postgres] [--scorecards 1000]
 """
@@ -41,14 +41,12 @@ def main():
         file = write(first, content(stack.enter_context(Mock()).url))
         everdict(first, "runschedule", file, "--name", "nightly")
         with ProcessPoolExecutor(1, get_context("spawn")) as filler:  # A child's peak memory includes ours.
-            filler.submit(repeat_the_run, first, options.scorecards - 1).result()
+            filler.submit(fill, first, options.scorecards - 1).result()
         print(f"{options.scorecards:,} scorecards, {options.scorecards * CASES:,} trials")
         print(f"{'backup of SQLite':<34}{everdict(first, 'backup', second / 'backup.zip')}")
         commands = [
             "restore backup.zip",
             "secret list",  # What any command takes to start.
-            *(f"view {name}" for name in VIEWS),
-            *(f"runschedule report-{name}" for name in VIEWS),
             "doctor",
             "backup again.zip",
             "prune --older-than 0",
@@ -69,12 +67,16 @@ def content(url):
     return content
 
 
-def repeat_the_run(folder, times):
-    """Copies of the one real run and all its rows, an hour apart."""
+def fill(folder, times):
     for name in [name for name in os.environ if name.startswith("EVERDICT_")]:
         del os.environ[name]
     os.environ |= {"HOME": str(folder), "DJANGO_SETTINGS_MODULE": "everdict.settings.core"}
     django.setup()
+    repeat_the_run(times)
+
+
+def repeat_the_run(times):
+    """Copies of the one real run and all its rows, an hour apart."""
     from django.db import connection, transaction
 
     from evaluation.scorecards.models import Scorecard, StoredTally, Trial
