@@ -33,14 +33,12 @@ def main() -> None:
     from django.core.management import execute_from_command_line, get_commands
     from django.db import OperationalError
 
-    from everdict import database
+    from everdict import database, garbage
     from everdict.errors import suggestion
 
     try:
         django.setup()
-        gc.freeze()
-        gc.set_threshold(20_000)
-        gc.enable()
+        garbage.settle()
         if command in HELP and len(sys.argv) <= 2:
             print(_overview())
             return

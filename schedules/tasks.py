@@ -11,6 +11,7 @@ from celery import shared_task, signals
 from django.conf import settings
 from django.db import close_old_connections
 
+from everdict import garbage
 from schedules import periodic, presence, sweeper
 from schedules.clock import firing
 from schedules.engine import attempts, hints, shared_time, shutdown
@@ -72,6 +73,7 @@ def _join(sender: Any, **_: Any) -> None:
     # Now, rather than while a run's slots stand empty.
     for module in ("everdict.outbound.transport", "everdict.providers.client", "regex"):
         import_module(module)
+    garbage.settle()
     # A query waits for the interpreter several times, while a run's loop may keep it busy.
     sys.setswitchinterval(0.001)
     _line.lanes = sorted(sender.app.amqp.queues.consume_from) if settings.CLUSTER else [presence.EVERY_LANE]

@@ -4,7 +4,6 @@ import re
 
 from chores.definitions.spec import ChoreSpec, Flaw, build
 from everdict.errors import Invalid
-from everdict.specs.yaml_text import load_yaml
 
 _OPENING = re.compile(r"\s*-{3,}[^\S\n]*(?:\n|\Z)")
 _CLOSING = re.compile(r"^-{3,}[^\S\n]*$", re.MULTILINE)
@@ -27,6 +26,8 @@ def parse_markdown(text: str) -> ChoreSpec:
 
 
 def _settings(block: str, first: int) -> dict[str, object]:
+    from everdict.specs.yaml_text import load_yaml
+
     try:
         settings = load_yaml(_UNQUOTED.sub(_quoted, block))
     except Invalid as refusal:

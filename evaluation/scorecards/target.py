@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from django.conf import settings
 
 from evaluation.catalog.datasets import DATASETS
 from evaluation.catalog.harnesses import HARNESSES
@@ -95,7 +96,7 @@ def plan_trials(run: Run, concurrency: int) -> Plan:
             "skip": span.start % each,
             "take": len(span),
         }
-        for span in spans(planned, concurrency)
+        for span in spans(planned, concurrency, shared=settings.CLUSTER)
     ]
     return Plan(chunks, planned, concurrency)
 

@@ -15,11 +15,11 @@ MAX_CHUNK_SIZE = 500
 _CHUNKS = Table(Chunk, ("run_id", "spec", "done"))
 
 
-def spans(total: int, concurrency: int) -> Iterator[range]:
-    """Cut `total` items into chunks that shrink toward the end, so that several workers finish together."""
-    start = 0
+def spans(total: int, concurrency: int, *, shared: bool = True) -> Iterator[range]:
+    """Cut `total` items into chunks. `shared` ones shrink toward the end, so that workers finish together."""
+    start, least = 0, max(concurrency // 4, 1) if shared else MAX_CHUNK_SIZE
     while start < total:
-        size = min(max((total - start) // 5, concurrency // 4, 1), MAX_CHUNK_SIZE)
+        size = min(max((total - start) // 5, least), MAX_CHUNK_SIZE)
         yield range(start, min(start + size, total))
         start += size
 

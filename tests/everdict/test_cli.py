@@ -28,7 +28,7 @@ def test_a_run_loads_neither_celery_nor_the_price_list_and_arming_makes_the_beat
     result = install.run("runschedule", file, "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.rpartition("| ")[2].strip() for line in result.err.splitlines()}
     assert "pycurl" in loaded
-    assert not loaded & {"celery", "genai_prices", "aiohttp", "rest_framework"}
+    assert not loaded & {"celery", "genai_prices", "aiohttp", "yaml", "rest_framework"}
     assert result.json["scorecard"]["usage"]["usd"] > 0
     assert install.query(beat) == []
     assert install.run("apply", file).code == 0
