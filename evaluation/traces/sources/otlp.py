@@ -2,11 +2,15 @@
 
 import asyncio
 import math
+import os
+import threading
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cache
 from glob import glob
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -64,6 +68,7 @@ class _Index:
 
     def __init__(self, path: Path, since: float) -> None:
         self.since, self.files = since, _files(path)
+        self._reading = threading.Lock()
         self.services: set[str] = set()
         self.entries: dict[str, _Entry] = {}
         for number, file in enumerate(self.files):
@@ -80,15 +85,16 @@ class _Index:
         entries = {it.id: self.entries[it.id] for it in batch if it.id in self.entries}
         if sum(sum(entry.places[2::4]) for entry in entries.values()) > MAX_BATCH_BYTES:
             raise TooLarge(f"it has more than {MAX_BATCH_BYTES:,} bytes.")
-        return [assemble(key, self._spans(entry.places), tag) for key, entry in entries.items()]
+        # Threads that read at the same time would only hand the interpreter to and fro.
+        with self._reading, ExitStack() as files:
+            opened = cache(lambda number: files.enter_context(self.files[number].open("rb")).fileno())
+            return [assemble(key, self._spans(entry.places, opened), tag) for key, entry in entries.items()]
 
-    def _spans(self, places: Sequence[int]) -> list[Span]:
+    def _spans(self, places: Sequence[int], opened: Callable[[int], int]) -> list[Span]:
         spans = []
         for start in range(0, len(places), 4):
             number, offset, length, checksum = places[start : start + 4]
-            with self.files[number].open("rb") as file:
-                file.seek(offset)
-                text = file.read(length)
+            text = os.pread(opened(number), length, offset)
             if crc32(text) != checksum:
                 raise _Moved(f"{self.files[number]} was replaced while it was being read.")
             span = msgspec.json.decode(text, type=_CamelSpan)
