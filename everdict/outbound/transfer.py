@@ -1,7 +1,6 @@
 """One libcurl handle, used for one request after another. It takes half of aiohttp's time per call."""
 
 import asyncio
-import os
 import ssl
 from collections.abc import Mapping
 
@@ -92,13 +91,11 @@ def _milliseconds(seconds: float) -> int:
 
 
 def _authorities() -> dict[int, str | None]:
-    """Those that Python trusts. Given a folder too, libcurl reads the file again for every connection."""
-    paths = ssl.get_default_verify_paths()
-    private = "SSL_CERT_FILE" in os.environ or "SSL_CERT_DIR" in os.environ
-    folder = paths.capath if private or not paths.cafile else None
+    """Those that Python trusts, which follow SSL_CERT_FILE and SSL_CERT_DIR."""
+    file, folder, *_ = ssl.get_default_verify_paths()
     return {
-        pycurl.CAINFO: paths.cafile,
+        pycurl.CAINFO: file,
         pycurl.CAPATH: folder,
-        pycurl.PROXY_CAINFO: paths.cafile,
+        pycurl.PROXY_CAINFO: file,
         pycurl.PROXY_CAPATH: folder,
     }

@@ -1,5 +1,6 @@
 """One HTTP exchange, with no retry."""
 
+import asyncio
 import os
 from collections.abc import Mapping
 from functools import lru_cache
@@ -48,8 +49,7 @@ class Transport:
         seconds: float,
         limit: int,
     ) -> Response:
-        # A transfer that fails or is canceled is not used again.
-        transfer = self._idle.pop() if self._idle else Transfer()
+        transfer, sound = self._idle.pop() if self._idle else Transfer(), False
         try:
             for _ in range(MAX_REDIRECTS + 1):
                 route = self._route(url)
@@ -58,7 +58,7 @@ class Transport:
                 await self._connections.perform(transfer, route.local_port, seconds)
                 response = transfer.take_response()
                 if response.status not in (301, 302, 303, 307, 308) or not response.header("Location"):
-                    self._idle.append(transfer)
+                    sound = True
                     return response
                 url = _redirected(method, url, response)
         except pycurl.error as error:
@@ -67,6 +67,11 @@ class Transport:
             raise Unreachable(_NOT_ACCEPTED, slow=True) from None
         except ValueError:
             raise Halt(_MALFORMED) from None
+        finally:
+            if sound:
+                self._idle.append(transfer)
+            else:  # Once libcurl has let go of it. Left to the garbage collector, half-read replies pile up.
+                asyncio.get_running_loop().call_soon(transfer.curl.close)
         raise Outage(f"redirected more than {MAX_REDIRECTS} times. Use the final address.")
 
 

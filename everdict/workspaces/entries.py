@@ -114,6 +114,8 @@ class VersionedSection(StoredSection[VS, V]):
                 rows.update(project=project)
         if twin and same:
             return Saved(twin, "unchanged")
+        if latest:
+            actor.require(self.role(self.spec(latest)), f"change this {self.noun}")
         if twin and spec.version:
             raise Conflict(
                 f'version "{spec.version}" of the {self.noun} "{spec.id}" exists with other content. '

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import ipaddress
 import ssl
 import threading
@@ -13,6 +14,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from everdict.errors import Halt, Outage
 from everdict.outbound import Endpoint
+from everdict.outbound.responses import TooLarge
+from everdict.outbound.transfer import Transfer
 from tests.servers.calling import with_http
 from tests.servers.mock import Mock, Raw
 
@@ -119,6 +122,23 @@ def test_one_request_leaves_nothing_behind_for_the_next():
     assert server.requests[0].headers["X-Empty"] == ""
     assert not {"Expect", "Content-Type"} & set(server.requests[0].headers)
     assert [(reply.text, reply.header("x-first")) for reply in (first, second)] == [("one", "1"), ("two", "")]
+
+
+def test_replies_that_were_too_large_are_not_held_on_to():
+    async def work(http):
+        for _ in range(20):
+            with pytest.raises(TooLarge):
+                await Endpoint(http, server.url, max_bytes=1_000_000).send("GET")
+        await asyncio.sleep(0)
+        return sum(isinstance(held, Transfer) for held in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        with Mock(Raw(200, bytes(2_000_000))) as server:
+            assert with_http(work) <= 1
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("url", ["file:///dev/null", "gopher://127.0.0.1:1/", "127.0.0.1:1", "http://"])

@@ -140,3 +140,13 @@ def test_program_need_not_be_installed_until_a_schedule_uses_it(cli, tmp_path):
     content["schedules"][0]["scorecard"]["harness"] = "cli"
     refused = cli("apply", write(tmp_path, content))
     assert (refused.code, '"no-such-agent" was not found' in refused.err) == (2, True)
+
+
+def test_a_new_version_takes_the_role_that_the_latest_one_did(operator):
+    member = Actor(operator.workspace, Role.MEMBER)
+    remote = {"kind": "http", "url": "http://127.0.0.1:9/run"}
+    HARNESSES.save(operator, {"id": "local", "kind": "command", "command": "echo hi"})
+    with pytest.raises(Forbidden, match="change this harness"):
+        HARNESSES.save(member, {"id": "local", **remote})
+    HARNESSES.save(operator, {"id": "remote", **remote})
+    assert HARNESSES.save(member, {"id": "remote", **remote, "timeout": 5}).row.version == "2"
