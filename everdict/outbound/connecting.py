@@ -21,9 +21,8 @@ class Connections:
 
     def __init__(self) -> None:
         self._multi = pycurl.AsyncCurlMulti()
-        self._multi.setopt(
-            pycurl.M_MAXCONNECTS, 2**20
-        )  # Otherwise they are closed between two waves of calls.
+        # By default most would be closed between two waves of calls.
+        self._multi.setopt(pycurl.M_MAXCONNECTS, 2**20)
         self._lines: dict[int, asyncio.Lock] = {}
 
     async def close(self) -> None:

@@ -34,7 +34,8 @@ def rates_for(spec: ModelSpec) -> Rates | None:
 
 def learn_vendor_rates(**signal: Any) -> None:
     """`migrate` loads the list, so that no run of the two vendors' models has to."""
-    if "plan" in signal:  # Emptying the database sends the same signal, without one.
+    # `flush` sends the same signal without `apps`, and migrating one app may leave the table unmade.
+    if "apps" in signal and KnownRates._meta.model_name in signal["apps"].all_models["spend"]:
         _learn(
             [(seller, model, None) for seller in ("openai", "anthropic") for model in listed_models(seller)]
         )

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.installation import Installation
 from tests.projects import project, write
 
 pytestmark = pytest.mark.once
@@ -33,3 +34,9 @@ def test_a_run_loads_neither_celery_nor_the_price_list_and_arming_makes_the_beat
     assert install.query(beat) == []
     assert install.run("apply", file).code == 0
     assert install.query(beat) == [(True,)]
+
+
+def test_one_app_can_be_migrated_alone(tmp_path):
+    with Installation(tmp_path) as fresh:
+        result = fresh.run("migrate", "auth")
+    assert result.code == 0, result.err

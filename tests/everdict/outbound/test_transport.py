@@ -25,6 +25,14 @@ pytestmark = pytest.mark.once
 class KeptAlive(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
+    def do_CONNECT(self):
+        """As a proxy whose tunnel ends at itself."""
+        self.server.heard.append((self.client_address, f"{self.path} {self.headers['X-Key']}".encode()))
+        self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        with self.server.tls.wrap_socket(self.connection.dup(), server_side=True) as inner:
+            KeptAlive(inner, self.client_address, self.server)
+        self.close_connection = True
+
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.heard.append((self.client_address, body))
@@ -35,14 +43,15 @@ class KeptAlive(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(pem=None):
+def serving(pem=None, proxy=False):
     with ThreadingHTTPServer(("127.0.0.1", 0), KeptAlive) as server:
-        server.heard, server.url = [], f"http{'s' * bool(pem)}://127.0.0.1:{server.server_port}"
+        server.heard, server.url = [], f"http{'s' * bool(pem and not proxy)}://127.0.0.1:{server.server_port}"
         server.socket.listen(64)
         if pem:
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(pem)
-            server.socket = context.wrap_socket(server.socket, server_side=True)
+            server.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            server.tls.load_cert_chain(pem)
+        if pem and not proxy:
+            server.socket = server.tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server
@@ -55,11 +64,10 @@ def pem(tmp_path):
     """A key and a certificate for 127.0.0.1 that is its own authority, as `openssl req -x509` makes."""
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
     name = x509.Name.from_rfc4514_string("CN=agent")
+    hosts = [x509.IPAddress(ipaddress.ip_address("127.0.0.1")), x509.DNSName("agent.invalid")]
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-        .add_extension(
-            x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False
-        )
+        .add_extension(x509.SubjectAlternativeName(hosts), False)
         .add_extension(x509.BasicConstraints(ca=True, path_length=None), True)
         .sign(key, hashes.SHA256())
     )
@@ -88,6 +96,14 @@ def test_a_private_authority_is_trusted_for_its_own_names_only(pem, monkeypatch)
         with pytest.raises(Halt, match=r"untrusted certificate .*localhost"):
             post(server.url.replace("127.0.0.1", "localhost"), b"b")
     assert [body for _, body in server.heard] == [b"a"]
+
+
+def test_a_proxy_tunnels_tls_and_sees_no_key(pem, monkeypatch):
+    with serving(pem, proxy=True) as server:
+        for name, value in {"SSL_CERT_FILE": str(pem), "https_proxy": server.url, "no_proxy": ""}.items():
+            monkeypatch.setenv(name, value)
+        assert post("https://agent.invalid/run", b"a", b"b", headers={"X-Key": "secret"}) == [200, 200]
+    assert [body for _, body in server.heard] == [b"agent.invalid:443 None", b"a", b"b"]
 
 
 def test_a_request_that_a_kept_connection_dropped_is_not_sent_again_unasked():
