@@ -46,18 +46,20 @@ class Watch:
         run, live, slots = (not first and self._unchanged(wanted, in_use)) or self._settle(wanted, in_use)
         chunks_free = run.chunks.filter(done=False, lease=None).exists()
         now = time.monotonic()
-        # Slots change hands while workers join, and again once the chunks run out.
-        if (settings.CLUSTER or len(live) > 1) and (
-            division := [lease.slots for lease in live]
-        ) != self._division:
-            self._division, self._calm_from = division, now + 1
-        changing = now < self._calm_from or (len(live) > 1 and not chunks_free)
+        pause = 0.1 if self._slots_change_hands(live, chunks_free, now) else 0.5
         # On an overloaded machine, looking at a fixed rate would leave no time for the work itself.
-        self._next_look = now + max(0.1 if changing else 0.5, min(5 * (now - began), LONGEST_PAUSE))
+        self._next_look = now + max(pause, min(5 * (now - began), LONGEST_PAUSE))
         if settings.CLUSTER and chunks_free and len(live) < run.concurrency and now >= self._next_invitation:
             self._next_invitation = now + 1
             hints.invite(run, len(live))
         return Advice(slots, bool(run.ending) or self._others_wait(run, now), bool(run.ending), chunks_free)
+
+    def _slots_change_hands(self, live: list[Lease], chunks_free: bool, now: float) -> bool:
+        """They do while workers join, and again once the chunks run out."""
+        shared, division = len(live) > 1, [lease.slots for lease in live]
+        if (settings.CLUSTER or shared) and division != self._division:
+            self._division, self._calm_from = division, now + 1
+        return now < self._calm_from or (shared and not chunks_free)
 
     def _unchanged(self, wanted: int, in_use: int) -> tuple[Run, list[Lease], int] | None:
         run = Run.objects.get(pk=self._lease.run_id)

@@ -39,7 +39,7 @@ class RescoreTarget(ScoredTarget[RescorePayload]):
         return Plan(list(_chunks(rows, pins.trials)), len(rows) * pins.trials, payload.concurrency)
 
     def open(self, work: Work) -> Loader:
-        payload, scorecard = self.payload(work.run.payload), Scorecard.objects.get(run=work.run)
+        payload, scorecard = self.payload(work.run.payload), work.run.scorecard
         trials = Trials(work, scorecard, asks=False)
         copier = Copier(lookup.find(scorecard.workspace, payload.source), scorecard, payload.without_folders)
 

@@ -11,8 +11,6 @@ from everdict.supplies import Supplies
 Grade = Callable[[Case, Answer, Path | None], Awaitable[Score]]
 """Scores an answer, given the trial's folder if it has one."""
 
-PASSED = Score(True, 1.0)
-
 
 class Grader(Spec):
     """Its fields are its config. Override `grade`, or `connect` if there is something to set up."""
@@ -34,7 +32,7 @@ class Grader(Spec):
 
 
 def verdict(passed: bool, otherwise: str) -> Score:
-    return PASSED if passed else Score(False, 0.0, otherwise)
+    return Score(True, 1.0) if passed else Score(False, 0.0, otherwise)
 
 
 def quoted(text: str) -> str:

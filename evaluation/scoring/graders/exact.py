@@ -1,6 +1,6 @@
 """The output is the expected text."""
 
-from evaluation.scoring.graders.base import PASSED, quoted, verdict
+from evaluation.scoring.graders.base import quoted, verdict
 from evaluation.scoring.graders.text import TextGrader, comparable
 from evaluation.trial import Score
 
@@ -9,8 +9,5 @@ class Exact(TextGrader):
     ignore_case: bool = False
 
     async def compare(self, output: str, expected: str) -> Score:
-        if output == expected or comparable(output, self.ignore_case) == comparable(
-            expected, self.ignore_case
-        ):
-            return PASSED
-        return verdict(False, f"Expected {quoted(expected)}, got {quoted(output)}.")
+        same = comparable(output, self.ignore_case) == comparable(expected, self.ignore_case)
+        return verdict(same, f"Expected {quoted(expected)}, got {quoted(output)}.")
